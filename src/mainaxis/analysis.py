@@ -18,9 +18,9 @@ from mainaxis.files.square import read_matrix
 from mainaxis.files.table import Table, open_table
 from mainaxis.fit import NComponents, fit_source, pca_from_matrix
 from mainaxis.messages import Note
+from mainaxis.names import variable_names
 from mainaxis.result import Missing, PCAResult
 from mainaxis.sources.file import FileRows, table_source
-from mainaxis.sources.selection import default_names
 
 _SMALL_FILE = 1 << 18
 
@@ -132,7 +132,7 @@ def _analyse_matrix(
         scale=fitting.scale,
         # To pca_from_matrix, x2 and x1 would be columns to pick and not names to give.
         columns=None
-        if set(given.columns) == set(default_names(len(given.columns)))
+        if set(given.columns) == set(variable_names(len(given.columns)))
         else given.columns,
     )
     notes = (*given.notes, *result.notes)

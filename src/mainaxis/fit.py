@@ -19,9 +19,9 @@ from mainaxis.core.source import Matrix, Source
 from mainaxis.core.spectrum import settle
 from mainaxis.errors import InputError
 from mainaxis.messages import Note
+from mainaxis.names import variable_names
 from mainaxis.result import Missing, PCAResult, checked_missing
 from mainaxis.sources import as_source
-from mainaxis.sources.selection import default_names
 from mainaxis.sources.tables import is_frame, libraries_of
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ def pca_from_matrix(
     if n_samples is not None and not (isinstance(n_samples, int | np.integer) and n_samples > 1):
         raise InputError(f"n_samples is {n_samples!r}. Give a whole number of at least 2.")
     request = _count_or_all(n_components, p, "the matrix has")
-    solution, negative = given.solve(values, names or default_names(p), scale)
+    solution, negative = given.solve(values, names or variable_names(p), scale)
     deviations, components = _settled(solution, request, scale)
     notes += [Note("fit.negative", value=negative)] if negative else []
     notes += _constant_note(solution.norms, names) if scale else ()
@@ -274,6 +274,6 @@ def spectrum_of(result: PCAResult) -> Spectrum:
 def _constant_note(norms: Floats, names: Sequence[str] | None) -> tuple[str, ...]:
     if norms.all():
         return ()
-    names = names or default_names(len(norms))
+    names = names or variable_names(len(norms))
     constant = [names[column] for column in np.flatnonzero(norms == 0).tolist()]
     return (Note("fit.constant", count=len(constant), names=constant),)

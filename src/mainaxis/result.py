@@ -18,8 +18,9 @@ from mainaxis.core.request import Centre, checked_count
 from mainaxis.core.solve import column_norms
 from mainaxis.core.source import Matrix, float_type, is_single
 from mainaxis.errors import InputError
+from mainaxis.names import component_names, variable_names
 from mainaxis.sources import as_source
-from mainaxis.sources.selection import Fitted, default_names, find_columns
+from mainaxis.sources.selection import Fitted, find_columns
 from mainaxis.sources.tables import is_frame, is_one_row, one_row
 
 if TYPE_CHECKING:
@@ -91,11 +92,11 @@ class PCAResult:
     @property
     def columns(self) -> list[str]:
         """The columns' names: x1, x2, ... where the data had none."""
-        return list(self.names or default_names(len(self.mean)))
+        return list(self.names or variable_names(len(self.mean)))
 
     @property
     def component_names(self) -> list[str]:
-        return [f"PC{number}" for number in range(1, self.n_components + 1)]
+        return component_names(self.n_components)
 
     @property
     def eigenvalues(self) -> Floats:
@@ -243,7 +244,7 @@ class PCAResult:
     @cached_property
     def _in_input_order(self) -> PCAResult:
         """An array has no names to show that its columns were reordered, so that is undone."""
-        order = np.argsort(find_columns(self.columns, default_names(len(self.mean))))
+        order = np.argsort(find_columns(self.columns, variable_names(len(self.mean))))
         by_column = ("components", "column_deviations", "mean", "mean_remainder")
         reordered: dict[str, Any] = {name: getattr(self, name)[..., order] for name in by_column}
         return replace(self, names=None, input_width=None, **reordered)

@@ -18,8 +18,8 @@ from mainaxis.files.table import Table, open_table
 from mainaxis.files.writers import check_table_output
 from mainaxis.fit import NComponents
 from mainaxis.messages import Note
+from mainaxis.names import variable_names
 from mainaxis.result import Missing, PCAResult, load
-from mainaxis.sources.selection import default_names
 
 if TYPE_CHECKING:
     from mainaxis.cli.measures import Flags
@@ -101,7 +101,7 @@ def command(
 def _check_unnamed(result: PCAResult, table: Table) -> None:
     """x1, x2, ... are only positions, and one more column at the left would shift them all."""
     width, fitted = len(table.names), result.columns
-    if table.names != default_names(width) or table.names == fitted:
+    if table.names != variable_names(width) or table.names == fitted:
         return
     numeric = table.choosing(None).columns
     is_shifted = len(numeric) == len(fitted) and set(numeric) != set(table.columns)

@@ -23,6 +23,7 @@ from mainaxis.core.source import Matrix, Source
 from mainaxis.errors import ConvergenceError, InputError
 from mainaxis.kernels import threads
 from mainaxis.messages import Note, spelt
+from mainaxis.names import variable_names
 
 _TOLERANCE, _MOST_STEPS = 1e-12, 5_000
 _STALLED, _PATIENCE = 1e-8, 10  # steps this small that no longer shrink are rounding
@@ -99,7 +100,7 @@ class _Table:
                 self.complete = Factor.of(Dense(rows[:0]))
             self._add(rows, weights, center)
         if not self.seen.all():
-            names = source.names or [f"x{column + 1}" for column in range(p)]
+            names = source.names or variable_names(p)
             empty = [repr(names[column]) for column in np.flatnonzero(self.seen == 0).tolist()]
             raise InputError(
                 f"There is no value at all in the column {spelt(empty, 'en')}, so nothing to "

@@ -16,7 +16,7 @@ from mainaxis.exact.real import Nested, Real
 from mainaxis.exact.steps import solution_document
 from mainaxis.exact.working import Working
 from mainaxis.messages import say, translated
-from mainaxis.sources.selection import default_names
+from mainaxis.names import variable_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -124,7 +124,7 @@ class Solution(Readable):
     @property
     def columns(self) -> list[str]:
         work = self._working
-        return list(work.points.names) or default_names(work.p)
+        return list(work.points.names) or variable_names(work.p)
 
     @cached_property
     def exact(self) -> bool:

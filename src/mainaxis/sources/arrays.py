@@ -12,7 +12,8 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.core.dense import Dense, describe_cell
 from mainaxis.errors import InputError
 from mainaxis.kernels.rows import Columns
-from mainaxis.sources.selection import Fitted, default_names, find_columns, listed, unmasked
+from mainaxis.names import variable_names
+from mainaxis.sources.selection import Fitted, find_columns, listed, unmasked
 
 _COMPLEX = "Complex data is not supported. Analyse the real and imaginary parts as two columns."
 
@@ -50,7 +51,7 @@ def array_matrix(data: Any, columns: Any, fitted: Fitted | None, sparse: bool = 
 
 def _named_or_picked(columns: list[Any], width: int) -> tuple[list[str], list[int] | None]:
     """An array has no names, so one string for each column names them; anything else picks."""
-    defaults = default_names(width)
+    defaults = variable_names(width)
     all_text = all(isinstance(column, str) for column in columns)
     if all_text and len(set(columns)) == len(columns) == width and set(columns) != set(defaults):
         return columns, None

@@ -10,7 +10,8 @@ import numpy as np
 from mainaxis.arrays import Floats
 from mainaxis.core.factor import Factor, Summarised
 from mainaxis.errors import InputError
-from mainaxis.sources.selection import Fitted, default_names, find_columns
+from mainaxis.names import variable_names
+from mainaxis.sources.selection import Fitted, find_columns
 from mainaxis.sources.stream import Blocks
 
 
@@ -80,7 +81,7 @@ class Moments(Summarised):
 
     @property
     def columns(self) -> list[str]:
-        return list(self.names or default_names(self._blocks.width or 0))
+        return list(self.names or variable_names(self._blocks.width or 0))
 
     @property
     def factor(self) -> Factor:

@@ -13,6 +13,7 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.core.dense import Dense
 from mainaxis.errors import InputError
 from mainaxis.messages import Note, spelt
+from mainaxis.names import variable_names
 
 
 class Fitted(NamedTuple):
@@ -24,14 +25,12 @@ class Fitted(NamedTuple):
     def in_named_data(self, width: int | None = None) -> Sequence[str | int] | None:
         if not self.input_width:
             return self.names
-        return find_columns(self.names, default_names(width)) if width == self.input_width else None
+        return (
+            find_columns(self.names, variable_names(width)) if width == self.input_width else None
+        )
 
     def in_unnamed_data(self, width: int) -> Sequence[str] | None:
         return self.names if width == self.input_width else None
-
-
-def default_names(count: int) -> list[str]:
-    return [f"x{number}" for number in range(1, count + 1)]
 
 
 def listed(columns: Any) -> list[Any]:
@@ -124,7 +123,7 @@ def require_complete_rows(whole: Dense) -> None:
     if np.count_nonzero(whole.complete_rows()) >= min(2, whole.shape[0]):
         return
     gaps = np.sum([np.isnan(rows).sum(axis=0) for rows, _ in whole.slices()], axis=0)
-    name = (whole.names or default_names(len(gaps)))[int(gaps.argmax())]
+    name = (whole.names or variable_names(len(gaps)))[int(gaps.argmax())]
     raise InputError(
         f"Dropping the rows with gaps leaves fewer than two. The emptiest column is {name!r}, with "
         f"{gaps.max():,} of {whole.shape[0]:,} values missing. Leave it out, or pass "

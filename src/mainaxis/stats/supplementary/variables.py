@@ -14,9 +14,10 @@ from mainaxis.core.source import Matrix
 from mainaxis.document import Block, Heading
 from mainaxis.errors import InputError
 from mainaxis.messages import say
+from mainaxis.names import variable_names
 from mainaxis.result import PCAResult
 from mainaxis.sources import as_source
-from mainaxis.sources.selection import default_names, find_columns, listed
+from mainaxis.sources.selection import find_columns, listed
 from mainaxis.stats.labelled import Labelled, Shown, ratio
 from mainaxis.stats.passes import beside, numbers_in, over_rows
 
@@ -57,7 +58,7 @@ def supplementary_variables(
         names = [str(name or "x1")]
     else:
         values, given = numbers_in(variables)
-        names = list(given or default_names(values.shape[1]))
+        names = list(given or variable_names(values.shape[1]))
     sums = _PairSums(result)
     for part, counts, rows in beside(result, data, weights, values):
         sums.add(part, counts, rows)
