@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -70,12 +69,9 @@ def _labelled(matrix: Floats, source: Source, data: Any) -> Any:
     library = frame_library(data)
     if library is None or source.names is None:
         return matrix
-    names = list(source.names)
-    if library == "pandas":
-        return sys.modules[library].DataFrame(matrix, index=names, columns=names)
-    import narwhals.stable.v2 as nw
+    from mainaxis.sources.frames import frame_of
 
-    return nw.from_numpy(matrix, names, backend=sys.modules[library]).to_native()
+    return frame_of(library, matrix, source.names, list(source.names))
 
 
 def _filled(

@@ -58,11 +58,20 @@ def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
     return matrix, weights
 
 
+def frame_of(library: Any, values: Array, columns: Sequence[str], index: Any = None) -> Any:
+    """Return a frame of "pandas", "polars" or "pyarrow". Only pandas has an ``index``."""
+    if library == "pandas":
+        import pandas
+
+        return pandas.DataFrame(values, index, list(columns), copy=False)
+    return nw.from_numpy(values, list(columns), backend=library).to_native()
+
+
 def labelled(like: Any, values: Array, names: Sequence[str]) -> Any:
     """Return ``values`` as a frame of the same library as ``like``, with its index."""
     if nw.dependencies.is_pandas_dataframe(like):
-        return type(like)(values, index=like.index, columns=list(names), copy=False)
-    return nw.from_numpy(values, list(names), backend=nw.get_native_namespace(like)).to_native()
+        return frame_of("pandas", values, names, like.index)
+    return frame_of(nw.get_native_namespace(like), values, names)
 
 
 def column_names(frame: Any) -> list[str]:
