@@ -12,7 +12,7 @@ from matplotlib.patches import FancyArrowPatch, Polygon
 
 import mainaxis
 from mainaxis import InputError, plot, stats
-from mainaxis.plot.cloud import Density
+from mainaxis.plot.density import Density
 
 SIX = np.array([(2, 0), (2, 1), (3, 0), (4, 2), (3, 2), (4, 1)])
 

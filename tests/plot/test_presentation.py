@@ -1,5 +1,6 @@
 """Labels, fonts, files, and good manners towards the user's matplotlib."""
 
+import io
 import itertools
 import json
 import subprocess
@@ -14,6 +15,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path as Line
 from matplotlib.text import Annotation
@@ -21,7 +23,7 @@ from matplotlib.text import Annotation
 import mainaxis
 from mainaxis import InputError, plot
 from mainaxis.cli import main
-from mainaxis.plot import lettering
+from mainaxis.plot import fonts
 
 OF_ROWS = [plot.projection, plot.scores, plot.biplot, plot.outliers]
 OF_RESULT = [plot.scree, plot.correlation_circle, plot.loadings, plot.contributions]
@@ -81,7 +83,7 @@ def test_names_stay_text(arrests, function):
 
 @pytest.mark.parametrize("name", ["picture.png", "picture.pdf"])
 def test_chinese_is_drawn_with_real_glyphs(tmp_path, name):
-    if lettering._family_with("身") is None:
+    if fonts._family_with("身") is None:
         pytest.skip("no Chinese font is installed")
     frame = pd.DataFrame([(1, 2), (2, 1), (4, 5)], ["甲", "乙", "丙"], ["身高", "体重"])
     result = mainaxis.pca(frame)
@@ -94,7 +96,7 @@ def test_chinese_is_drawn_with_real_glyphs(tmp_path, name):
 
 
 def test_without_a_font_one_warning_says_what_to_install(monkeypatch, tmp_path):
-    monkeypatch.setattr(lettering, "_family_with", lambda _: None)
+    monkeypatch.setattr(fonts, "_family_with", lambda _: None)
     data = [(1, 2), (2, 1), (4, 5)]
     with warnings.catch_warnings(record=True, action="default") as caught:
         plot.save(plot.projection(mainaxis.pca(data), data, lang="zh"), tmp_path / "a.png")
@@ -103,12 +105,12 @@ def test_without_a_font_one_warning_says_what_to_install(monkeypatch, tmp_path):
 
 
 def test_a_font_installed_after_matplotlib_listed_them_is_found(monkeypatch):
-    if lettering._family_with("身") is None:
+    if fonts._family_with("身") is None:
         pytest.skip("no Chinese font is installed")
-    manager = lettering.font_manager.fontManager
+    manager = fonts.font_manager.fontManager
     monkeypatch.setattr(manager, "ttflist", [e for e in manager.ttflist if "mpl-data" in e.fname])
-    monkeypatch.setattr(lettering, "_fallbacks", {})
-    assert "Last" not in lettering._family_with.__wrapped__("身")
+    monkeypatch.setattr(fonts, "_fallbacks", {})
+    assert "Last" not in fonts._family_with.__wrapped__("身")
 
 
 @pytest.mark.parametrize(
@@ -213,3 +215,13 @@ def test_long_names_stand_beyond_their_arrows():
     ax.figure.draw_without_rendering()
     labels = [text for text in ax.texts if not isinstance(text, Annotation)]
     assert all(label.get_visible() and label.get_position()[0] > 0 for label in labels)
+
+
+@pytest.mark.parametrize("spreads", [(10, 6, 0.05), (10, 0.5, 0.3), (1, 1, 9), (3, 2, 2)])
+def test_space_fills_its_picture_and_names_its_rows(spreads):
+    data = np.random.default_rng(0).normal(size=(8, 3)) * spreads
+    ax = plot.projection(mainaxis.pca(data), data, labels=[*"abcdefgh"])
+    ax.figure.savefig(image := io.BytesIO(), format="png", dpi=50)
+    inked = np.flatnonzero((imread(io.BytesIO(image.getvalue())) < 1).any(axis=(1, 2)))
+    assert np.diff([0, *inked, 50 * ax.figure.get_figheight()]).max() < 0.6 * 50
+    assert len({text.get_text() for text in ax.texts if text.get_visible()} & {*"abcdefgh"}) > 5

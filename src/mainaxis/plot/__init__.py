@@ -3,16 +3,16 @@
 Each takes an optional ``ax``, returns the axes, and changes no global style.
 """
 
-from mainaxis.plot.arrows import biplot, correlation_circle
-from mainaxis.plot.bars import contributions
 from mainaxis.plot.canvas import offscreen
-from mainaxis.plot.geometry import projection
-from mainaxis.plot.lettering import MissingFontWarning
-from mainaxis.plot.monitoring import outliers
+from mainaxis.plot.fonts import MissingFontWarning
 from mainaxis.plot.output import save, svg
-from mainaxis.plot.samples import scores
-from mainaxis.plot.spectrum import scree
-from mainaxis.plot.variables import loadings
+from mainaxis.plot.pictures.arrows import biplot, correlation_circle
+from mainaxis.plot.pictures.contributions import contributions
+from mainaxis.plot.pictures.loadings import loadings
+from mainaxis.plot.pictures.outliers import outliers
+from mainaxis.plot.pictures.projection import projection
+from mainaxis.plot.pictures.scores import scores
+from mainaxis.plot.pictures.scree import scree
 
 __all__ = [
     "MissingFontWarning",

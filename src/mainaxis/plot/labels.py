@@ -14,11 +14,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.plot.canvas import GREY, INK, SMALL
-from mainaxis.plot.lettering import as_label, as_text
+from mainaxis.plot.fonts import as_text
+from mainaxis.plot.lettering import as_label
+from mainaxis.plot.style import GREY, INK, SMALL
 
 # Lengths are in points.
 _GAPS = np.array([3.5, 6, 10, 15, 21, 28, 37, 48, 62, 80, 105, 135])  # between spot and label
@@ -34,19 +36,19 @@ _COVERING, _CROSSING, _TURNED_ASIDE = 14.0, 12.0, 6.0
 
 
 class Labels(Artist):
-    """Draws nothing: it moves its texts, just before they are drawn."""
+    """Moves its texts just before they are drawn, and draws only their leaders and rings.
 
-    zorder = -100
+    A place has as many coordinates as the axes have: two, or three.
+    """
 
-    def __init__(self, ax: Axes, origin: Floats | None = None) -> None:
-        """Arrows start at ``origin``, by default (0, 0)."""
+    zorder = 3.5  # above the rows and arrows, and before its texts
+
+    def __init__(self, ax: Axes) -> None:
         super().__init__()
-        self._ax, self._origin = ax, np.zeros(2) if origin is None else origin
-        self._wanted: list[tuple[Text, Floats, bool]] = []
-        self._points, self._obstacles = np.empty((0, 2)), np.empty((0, 2))
-        self._lines = np.empty((0, 2, 2))
-        self._leaders = LineCollection([], colors=GREY, linewidths=0.5, zorder=3.5)
-        ax.add_collection(self._leaders, autolim=False)
+        self._ax, width = ax, 3 if ax.name == "3d" else 2
+        self._wanted: list[tuple[Text, Floats, Floats | None]] = []  # with the spot, and the tail
+        self._points = self._obstacles = self._ringed = np.empty((0, width))
+        self._lines = np.empty((0, 2, width))
         ax.add_artist(self)
         self.set_in_layout(False)
 
@@ -56,47 +58,55 @@ class Labels(Artist):
             self._obstacles = points
         self._points = np.vstack([self._points, points[:: 1 + len(points) // _MOST_POINTS]])
 
-    def mark(self, spots: Floats) -> None:
-        """Ring spots that have no marker of their own."""
-        x, y = spots.T
-        self._ax.scatter(x, y, 14, facecolors="none", edgecolors=GREY, lw=0.6, zorder=3)
-
     def avoid_lines(self, lines: Floats) -> None:
         """``lines`` holds a start and an end for each."""
         self._lines = np.concatenate([self._lines, lines])
 
-    def add(self, spots: Floats, names: Sequence[str], *, are_tips: bool, **style: Any) -> None:
-        """Earlier labels get the better places, and one that finds no room is left out.
+    def add_tips(self, arrows: Floats, names: Sequence[str], **style: Any) -> None:
+        """Such a label would rather continue its arrow, and goes further to find room."""
+        self.avoid_lines(arrows)
+        backing = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
+        for (tail, tip), name in zip(arrows, names, strict=True):
+            self._add(name, tip, tail, {"color": INK, "size": SMALL, "bbox": backing, **style})
 
-        The label of an arrow's tip would rather continue the arrow, and goes further to find room.
-        """
-        style = {"color": INK, "size": SMALL, "ha": "center", "va": "center", "zorder": 5, **style}
-        if are_tips:  # it must stay legible over a crowd of points
-            style["bbox"] = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5}
-        for spot, name in zip(spots, map(as_label, names), strict=True):
-            text = self._ax.text(spot[0], spot[1], name, in_layout=False, **style, **as_text(name))
-            self._wanted.append((text, spot, are_tips))
+    def add_rows(self, spots: Floats, names: Sequence[str], *, ringed: bool) -> None:
+        """``ringed``: the rows have no markers of their own."""
+        self._ringed = spots if ringed else self._ringed
+        for spot, name in zip(spots, names, strict=True):
+            self._add(name, spot, None, {"color": GREY, "size": SMALL - 1})
+
+    def _add(self, name: str, spot: Floats, tail: Floats | None, style: dict[str, Any]) -> None:
+        label = as_label(name)
+        style |= {"ha": "center", "va": "center", "zorder": 5, "in_layout": False, **as_text(label)}
+        self._wanted.append((Axes.text(self._ax, spot[0], spot[1], label, **style), spot, tail))
 
     def draw(self, renderer: RendererBase) -> None:
-        point = self._ax.figure.dpi / 72
-        to_page, to_data = self._ax.transData, self._ax.transData.inverted()
-
-        def on_page(places: Any) -> Floats:
-            flat = to_page.transform(np.reshape(places, (-1, 2)))
-            return np.asarray(flat.reshape(np.shape(places)) / point)
-
-        frame = self._ax.bbox.get_points() / point
-        page = _Page(frame, on_page(self._points), on_page(self._obstacles), on_page(self._lines))
-        origin = on_page(self._origin)
-        for text, spot, is_tip in self._wanted:
+        """Earlier labels get the better places, and one that finds no room is left out."""
+        point, figure = self._ax.figure.dpi / 72, self._ax.figure
+        to_data, frame = self._ax.transData.inverted(), self._ax.bbox.get_points() / point
+        page = _Page(frame, *map(self._on_page, (self._points, self._obstacles, self._lines)))
+        for text, spot, tail in self._wanted:
             text.set_visible(True)
             half = np.array(text.get_window_extent(renderer).size) / (2 * point) + _PADDING
-            at = on_page(spot)
-            centre = page.place(at, half, at - origin if is_tip else None)
+            at = self._on_page(spot)
+            centre = page.place(at, half, None if tail is None else at - self._on_page(tail))
             text.set_visible(centre is not None)
             if centre is not None:
                 text.set_position(tuple(to_data.transform(centre * point)))
-        self._leaders.set_segments([to_data.transform(line * point) for line in page.leaders])
+        x, y = self._on_page(self._ringed).T * point
+        rings = Line2D(x, y, ls="", marker="o", ms=3.8, mfc="none", mec=GREY, mew=0.6)
+        for marks in (LineCollection([*page.leaders * point], colors=GREY, linewidths=0.5), rings):
+            marks.set(figure=figure, clip_box=self._ax.bbox)
+            marks.draw(renderer)
+
+    def _on_page(self, places: Floats) -> Floats:
+        ax: Any = self._ax
+        flat = places.reshape(-1, places.shape[-1])
+        if ax.name == "3d":
+            seen = np.column_stack([flat, np.ones(len(flat))]) @ ax.M.T
+            flat = seen[:, :2] / seen[:, 3:]
+        on_page = ax.transData.transform(flat) * 72 / ax.figure.dpi
+        return np.asarray(on_page.reshape(*places.shape[:-1], 2))
 
 
 class _Page:

@@ -6,19 +6,20 @@ import io
 import json
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from mainaxis.arrays import Floats
 from mainaxis.errors import InputError
 from mainaxis.files.atomic import PathLike, atomic_output
-from mainaxis.plot.marks import NamedPoints
 
 _DOTS_PER_INCH = 200
 # Without a date and with fixed ids, the same picture gives the same bytes.
@@ -26,8 +27,21 @@ _METADATA = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _SETTINGS = {"svg.hashsalt": "mainaxis", "pdf.fonttype": 42, "svg.image_inline": True}
 
 
+class NamedPoints(Artist):
+    """Draws nothing: it tells a web page which row is where."""
+
+    def __init__(self, places: Floats, names: Sequence[str]) -> None:
+        super().__init__()
+        self.places, self.names = places, names
+        self.set_in_layout(False)
+
+
 def save(
-    picture: Axes | Figure, path: PathLike, inputs: Iterable[PathLike] = (), *, dpi: int = 0
+    picture: Axes | Figure,
+    path: PathLike,
+    inputs: Iterable[PathLike] = (),
+    *,
+    dpi: int = _DOTS_PER_INCH,
 ) -> None:
     """Write a picture as PNG, SVG or PDF, by the suffix of ``path``: whole, or not at all.
 
@@ -35,7 +49,7 @@ def save(
     """
     kind = format_of(path)
     with atomic_output(path, inputs) as partial:
-        _render(_figure_of(picture), partial, kind, {}, dpi=dpi or _DOTS_PER_INCH)
+        _render(_figure_of(picture), partial, kind, {}, dpi=dpi)
 
 
 def format_of(path: PathLike) -> str:

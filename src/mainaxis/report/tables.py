@@ -11,7 +11,7 @@ from mainaxis import stats
 from mainaxis.arrays import Floats
 from mainaxis.document import Block, Line, Strong, Table, grid
 from mainaxis.messages import say
-from mainaxis.plot.variables import are_correlations, by_component, left_out
+from mainaxis.plot.pictures.loadings import are_correlations, by_component, left_out
 from mainaxis.result import PCAResult
 from mainaxis.stats.labelled import number
 from mainaxis.stats.variables import correlations_of

@@ -12,21 +12,12 @@ from mainaxis.arrays import Floats
 from mainaxis.core.dense import Dense
 from mainaxis.errors import InputError
 from mainaxis.messages import say
-from mainaxis.plot.canvas import (
-    BLUE,
-    SMALL,
-    VERMILION,
-    add_key,
-    height_for,
-    name_axes,
-    name_ticks,
-    prepared,
-)
-from mainaxis.plot.cloud import largest
-from mainaxis.plot.lettering import shortened
-from mainaxis.plot.marks import checked_number
-from mainaxis.plot.plane import percent, positions_of
+from mainaxis.names import component_name
+from mainaxis.plot.canvas import Canvas, height_for, name_ticks
+from mainaxis.plot.choices import check_word, checked_number, largest, positions_of
+from mainaxis.plot.lettering import percent, shortened
 from mainaxis.plot.rows import batches
+from mainaxis.plot.style import BLUE, DASHED, SMALL, VERMILION
 from mainaxis.result import PCAResult
 from mainaxis.stats.limits import has_residual
 from mainaxis.stats.monitoring import q_contributions, t2_contributions
@@ -54,7 +45,7 @@ def contributions(
         positions = positions_of(result, components)
         parts = Variables(result).contributions.values[:, positions]
         parts = parts @ (result.explained_ratio[positions] if len(positions) > 1 else [1.0])
-        whole = say("plot.of_components", lang, names=[f"PC{at + 1}" for at in positions])
+        whole = say("plot.of_components", lang, names=[*map(component_name, positions)])
     else:
         statistic = statistic or ("Q" if has_residual(result) else "T2")
         parts = _of_row(result, data, labels, row, statistic)
@@ -62,25 +53,25 @@ def contributions(
         whole = say("plot.of_row", lang, statistic=statistic.replace("2", "²"), row=name)
     shares, columns = parts / (parts.sum() or 1), result.columns
     shown = largest(shares, checked_number(n_variables, "n_variables", 1))
-    ax = prepared(ax, (6.4, height_for(len(shown)) + 0.3))
+    canvas = Canvas(ax, lang, (6.4, height_for(len(shown)) + 0.3))
+    ax = canvas.ax
     bars = ax.barh(np.arange(len(shown)), shares[shown], 0.7, color=BLUE)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     ax.bar_label(bars, [*map(percent, shares[shown])], padding=3, size=SMALL - 1, bbox=backing)
-    even = ax.axvline(1 / len(shares), color=VERMILION, linewidth=1.2, linestyle=(0, (4, 2)))
+    even = ax.axvline(1 / len(shares), color=VERMILION, linewidth=1.2, linestyle=DASHED)
     ax.set(ylim=(len(shown) - 0.4, -0.6), xlim=(0, 1.14 * max(shares.max(), 1 / len(shares))))
     ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.tick_params(axis="y", length=0)
     name_ticks(ax.yaxis, [shortened(columns[at]) for at in shown])
-    name_axes(ax, whole)
-    notes = [say("plot.strongest", lang, shown=len(shown), total=len(shares))]
-    add_key(ax, [(even, say("plot.even", lang))], notes * (len(shown) < len(shares)))
-    return ax
+    canvas.explain(even, "even")
+    if len(shown) < len(shares):
+        canvas.note("strongest", shown=len(shown), total=len(shares))
+    return canvas.finish(whole)
 
 
 def _of_row(result: PCAResult, data: Any, labels: Any, row: int | str, statistic: str) -> Floats:
     measures = {"T2": t2_contributions, "Q": q_contributions}
-    if statistic not in measures:
-        raise InputError(f'statistic is {statistic!r}. Choose "T2" or "Q".')
+    check_word(statistic, "statistic", *measures)
     for batch in batches(result, data, labels):
         if (values := batch.row(row)) is not None:
             parts = np.asarray(measures[statistic](result, Dense(values)))[0]

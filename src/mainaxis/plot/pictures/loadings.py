@@ -12,25 +12,12 @@ from matplotlib.axes import Axes
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.document.text import cells
-from mainaxis.errors import InputError
 from mainaxis.messages import say
-from mainaxis.plot.canvas import (
-    COLOURS,
-    INK,
-    LETTER,
-    PALE,
-    SMALL,
-    add_key,
-    height_for,
-    name_axes,
-    name_ticks,
-    prepared,
-    width_of,
-)
-from mainaxis.plot.cloud import largest
-from mainaxis.plot.lettering import as_text, shortened
-from mainaxis.plot.marks import Entries, checked_number
-from mainaxis.plot.plane import percent, positions_of
+from mainaxis.plot.canvas import Canvas, height_for, name_ticks
+from mainaxis.plot.choices import check_word, checked_number, largest, positions_of
+from mainaxis.plot.fonts import as_text
+from mainaxis.plot.lettering import percent, shortened
+from mainaxis.plot.style import COLOURS, INK, LETTER, PALE, SMALL
 from mainaxis.result import PCAResult
 from mainaxis.stats.rotation import Rotation
 
@@ -55,8 +42,7 @@ def loadings(
     "auto" draws lines if neighbouring variables load alike, as in a spectrum. A heat map shows
     the ``n_variables`` strongest, sorted by the component that they load on most.
     """
-    if kind not in ("auto", "heatmap", "lines"):
-        raise InputError(f'kind is {kind!r}. Choose "auto", "heatmap" or "lines".')
+    check_word(kind, "kind", "auto", "heatmap", "lines")
     fit = result.result if isinstance(result, Rotation) else result
     names = result.names if isinstance(result, Rotation) else result.component_names
     values = np.asarray(result.loadings)
@@ -65,9 +51,9 @@ def loadings(
         positions = [*range(min(fit.rank, _MOST_LINES if as_lines else _MOST_COLUMNS))]
     else:
         positions = positions_of(fit.keep(len(names)), components)
-    titles = [(names[at], percent(result.explained_ratio[at])) for at in positions]
+    titles = [(names[at], result.explained_ratio[at]) for at in positions]
     if as_lines:
-        return _draw_lines(ax, values[:, positions], fit.columns, titles, lang)
+        return _draw_lines(Canvas(ax, lang, (6.4, 4.0)), values[:, positions], fit.columns, titles)
     count = checked_number(n_variables, "n_variables", 1)
     return _draw_heat_map(
         ax, values[:, positions], fit, titles, components is not None, count, lang
@@ -112,7 +98,7 @@ def _draw_heat_map(
     ax: Axes | None,
     values: Floats,
     fit: PCAResult,
-    titles: list[tuple[str, str]],
+    titles: list[tuple[str, float]],
     are_chosen: bool,
     count: int,
     lang: str,
@@ -121,9 +107,10 @@ def _draw_heat_map(
     columns = fit.columns
     names_width = LETTER * max(cells(shortened(columns[at])) for at in by_component(values, count))
     wanted = 1.4 + names_width + 0.7 * len(titles)
-    ax = prepared(ax, (min(max(wanted, 4), 7.5), height_for(min(count, len(values)))))
+    canvas = Canvas(ax, lang, (min(max(wanted, 4), 7.5), height_for(min(count, len(values)))))
+    ax = canvas.ax
     # A subplot's cell, with its margins, is this much wider than its axes start out.
-    room = int((1.29 * width_of(ax) - names_width - 1.1) / _NARROWEST_CELL)
+    room = int((1.29 * canvas.width - names_width - 1.1) / _NARROWEST_CELL)
     if not are_chosen:
         values, titles = values[:, : max(room, 2)], titles[: max(room, 2)]
     rows = by_component(values, count)
@@ -139,34 +126,31 @@ def _draw_heat_map(
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     name_ticks(ax.yaxis, [shortened(columns[row]) for row in rows])
-    name_ticks(ax.xaxis, [f"{name}\n{share}" for name, share in titles])
+    name_ticks(ax.xaxis, [f"{name}\n{percent(share)}" for name, share in titles])
     ax.tick_params(axis="x", labelrotation=90 * (len(titles) > max(room, 2)))
     bar = ax.figure.colorbar(mesh, ax.inset_axes((1.04, 0, 0.04, 1)))
-    title = say("plot.loading", lang)
+    title = canvas.say("loading")
     bar.set_label(title, **as_text(title))
     bar.ax.tick_params(labelsize=SMALL, length=0)
     bar.ax.spines[:].set_visible(False)
-    add_key(ax, notes=left_out(shown.shape, (len(values), 0 if are_chosen else fit.rank), lang))
-    return ax
+    canvas.notes += left_out(shown.shape, (len(values), 0 if are_chosen else fit.rank), lang)
+    return canvas.finish()
 
 
 def _draw_lines(
-    ax: Axes | None, values: Floats, names: list[str], titles: list[tuple[str, str]], lang: str
+    canvas: Canvas, values: Floats, names: list[str], titles: list[tuple[str, float]]
 ) -> Axes:
-    ax = prepared(ax, (6.4, 4.0))
-    rows, places, unit = _scale_of(names)
-    entries: Entries = []
-    for at, (name, share) in enumerate(titles):
+    ax, (rows, places, unit) = canvas.ax, _scale_of(names)
+    for at, title in enumerate(titles):
         colour, dashes = COLOURS[at % len(COLOURS)], _DASHES[at % len(_DASHES)]
         (line,) = ax.plot(places, values[rows, at], color=colour, linestyle=dashes, linewidth=1.3)
-        entries.append((line, say("plot.axis", lang, name=name, share=share)))
+        canvas.legend.append((line, canvas.titled(*title)))
     ax.axhline(0, color=PALE, linewidth=0.8, zorder=0.8)
     ax.margins(x=0.01)
-    title = say("plot.variable_in", lang, unit=unit) if unit else say("plot.variable", lang)
-    name_axes(ax, title, say("plot.loading", lang))
-    others = [shortened(names[at], 12) for at in np.setdiff1d(np.arange(len(names)), rows)]
-    add_key(ax, entries, [say("plot.off_scale", lang, names=others)] * bool(others))
-    return ax
+    if others := [shortened(names[at], 12) for at in np.setdiff1d(np.arange(len(names)), rows)]:
+        canvas.note("off_scale", names=others)
+    across = canvas.say("variable_in" if unit else "variable", unit=unit)
+    return canvas.finish(across, canvas.say("loading"))
 
 
 def _scale_of(names: list[str]) -> tuple[Array, Floats, str]:

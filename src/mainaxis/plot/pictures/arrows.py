@@ -13,36 +13,18 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from mainaxis.arrays import Floats
 from mainaxis.document.text import cells
-from mainaxis.errors import InputError
-from mainaxis.messages import say
-from mainaxis.plot.canvas import (
-    BLUE,
-    INK,
-    LETTER,
-    PALE,
-    add_key,
-    cross_at_origin,
-    name_axes,
-    prepared,
-    true_angles,
-    width_of,
-)
-from mainaxis.plot.cloud import Cloud, largest
-from mainaxis.plot.labels import Labels
+from mainaxis.plot.canvas import Canvas
+from mainaxis.plot.choices import check_word, checked_number, largest, positions_of
+from mainaxis.plot.cloud import Cloud
 from mainaxis.plot.lettering import as_label
-from mainaxis.plot.marks import (
-    Coverage,
-    checked_number,
-    density_notes,
-    draw_cloud,
-    draw_ellipses,
-    name_rows,
-)
-from mainaxis.plot.plane import axis_title, positions_of
-from mainaxis.plot.samples import score_cloud
+from mainaxis.plot.marks import Coverage, draw_cloud, draw_ellipses, name_rows
+from mainaxis.plot.pictures.scores import ScoreCloud, plane_titles
+from mainaxis.plot.rows import batches
+from mainaxis.plot.style import BLUE, INK, LETTER, PALE
 from mainaxis.result import PCAResult
 from mainaxis.stats.variables import correlations_of
 
+_SIZE = (6.4, 5.4)
 _ALL_LABELLED, _SOME_LABELLED = 20, 12  # variables
 _CROWD = 60  # of more variables, the strongest are often all but the same
 _MOST_FAINT = 500
@@ -71,23 +53,21 @@ def biplot(
     projection on an arrow shows its value of that variable. ``n_variables`` of the strongest are
     labelled: by default all of up to 20, else 12. For the other options, see `scores`.
     """
-    if arrows not in ("loadings", "components"):
-        raise InputError(f'arrows is {arrows!r}. Choose "loadings" or "components".')
-    positions = positions_of(result, components, 2)
-    cloud = score_cloud(result, data, components, labels, groups)
+    check_word(arrows, "arrows", "loadings", "components")
+    positions, cloud = positions_of(result, components, 2), data
+    if not isinstance(cloud, ScoreCloud):
+        cloud = ScoreCloud(result, components).filled(batches(result, data, labels, groups))
     tips = (result.loadings if arrows == "loadings" else result.components.T)[:, positions]
     factor = _stretch(tips, cloud, result.deviations[positions])
-    ax = prepared(ax, (6.4, 5.4))
-    entries, names = draw_cloud(ax, cloud, lang, alpha=0.8), Labels(ax)
-    notes = [say(f"plot.biplot_{arrows}", lang, factor=f"{factor:g}")]
-    notes += _draw_arrows(ax, names, factor * tips, result.columns, n_variables, INK, lang)
-    notes += density_notes(cloud, lang) + draw_ellipses(ax, names, cloud, ellipse, lang)
-    name_rows(names, cloud, n_labels, _ALL_ROWS_NAMED)
-    cross_at_origin(ax)
-    true_angles(ax)
-    name_axes(ax, *(axis_title(result, position, lang) for position in positions))
-    add_key(ax, entries, notes)
-    return ax
+    canvas = Canvas(ax, lang, _SIZE)
+    canvas.note(f"biplot_{arrows}", factor=f"{factor:g}")
+    draw_cloud(canvas, cloud, alpha=0.8)
+    _draw_arrows(canvas, factor * tips, result.columns, n_variables, INK)
+    draw_ellipses(canvas, cloud, ellipse)
+    name_rows(canvas, cloud, n_labels, _ALL_ROWS_NAMED)
+    canvas.cross_at_origin()
+    canvas.true_angles()
+    return canvas.finish(*plane_titles(canvas, result, positions))
 
 
 def correlation_circle(
@@ -104,16 +84,14 @@ def correlation_circle(
     """
     positions = positions_of(result, components, 2)
     tips = np.nan_to_num(correlations_of(result, result.loadings[:, positions]))
-    ax = prepared(ax, (6.4, 5.4))
-    ax.add_patch(Circle((0, 0), 1, fill=False, edgecolor=PALE, linewidth=1))
-    notes = _draw_arrows(ax, Labels(ax), tips, result.columns, n_variables, BLUE, lang)
-    cross_at_origin(ax)
-    true_angles(ax, 0.05)
-    ticks = np.linspace(-1, 1, 5)
-    ax.set(xticks=ticks, yticks=ticks)
-    name_axes(ax, *(axis_title(result, position, lang) for position in positions))
-    add_key(ax, notes=[say("plot.circle" if result.centered else "plot.cosines", lang), *notes])
-    return ax
+    canvas, ticks = Canvas(ax, lang, _SIZE), np.linspace(-1, 1, 5)
+    canvas.note("circle" if result.centered else "cosines")
+    canvas.ax.add_patch(Circle((0, 0), 1, fill=False, edgecolor=PALE, linewidth=1))
+    _draw_arrows(canvas, tips, result.columns, n_variables, BLUE)
+    canvas.cross_at_origin()
+    canvas.true_angles(0.05)
+    canvas.ax.set(xticks=ticks, yticks=ticks)
+    return canvas.finish(*plane_titles(canvas, result, positions))
 
 
 def _stretch(tips: Floats, cloud: Cloud, deviations: Floats) -> float:
@@ -130,18 +108,12 @@ def _stretch(tips: Floats, cloud: Cloud, deviations: Floats) -> float:
 
 
 def _draw_arrows(
-    ax: Axes,
-    labels: Labels,
-    tips: Floats,
-    names: Sequence[str],
-    count: int | None,
-    colour: str,
-    lang: str,
-) -> list[str]:
-    """Draw the strongest as labelled arrows and others faintly, and return a footnote on that."""
+    canvas: Canvas, tips: Floats, names: Sequence[str], count: int | None, colour: str
+) -> None:
+    """Draw the strongest as labelled arrows, and the others faintly."""
     if count is None:
         count = len(tips) if len(tips) <= _ALL_LABELLED else _SOME_LABELLED
-    lengths = np.hypot(*tips.T)
+    ax, lengths = canvas.ax, np.hypot(*tips.T)
     chosen = _strongest(tips, lengths, checked_number(count, "n_variables"))
     lines = np.stack([np.zeros_like(tips), tips], axis=1)
     faint = np.setdiff1d(np.arange(len(tips)), chosen)
@@ -151,18 +123,16 @@ def _draw_arrows(
     for at in chosen:
         if lengths[at] > 0.02 * lengths.max():  # a shorter one would be nothing but its head
             ax.add_artist(FancyArrowPatch((0, 0), tips[at], color=colour, lw=1, zorder=3, **style))
-    labels.avoid_lines(lines[chosen])
-    labels.add(tips[chosen], [names[at] for at in chosen], are_tips=True)
-    _make_room(ax, tips[chosen], [names[at] for at in chosen])
-    if len(chosen) == len(tips):
-        return []
-    return [say("plot.some_variables", lang, shown=len(chosen), total=len(tips))]
+    canvas.labels.add_tips(lines[chosen], [names[at] for at in chosen])
+    _make_room(canvas, tips[chosen], [names[at] for at in chosen])
+    if len(chosen) < len(tips):
+        canvas.note("some_variables", shown=len(chosen), total=len(tips))
 
 
-def _make_room(ax: Axes, tips: Floats, names: Sequence[str]) -> None:
+def _make_room(canvas: Canvas, tips: Floats, names: Sequence[str]) -> None:
     """Widen the axes until each name fits beyond its tip, unless it would take most of them."""
     widths = [max(map(cells, as_label(name).split("\n"))) * LETTER for name in names]
-    shares = np.minimum(np.divide(widths, width_of(ax)), _MOST_ROOM)
+    ax, shares = canvas.ax, np.minimum(np.divide(widths, canvas.width), _MOST_ROOM)
     outwards = np.outer(shares * np.cos(np.arctan2(tips[:, 1], tips[:, 0])), [1, 0])
     ax.update_datalim([(0, 0), *tips * (1, 1.08)])
     for _ in range(3):  # wider axes make a name wider in their units

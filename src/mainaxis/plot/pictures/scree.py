@@ -11,20 +11,10 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 
 from mainaxis.arrays import Floats
 from mainaxis.messages import say
-from mainaxis.plot.canvas import (
-    BLUE,
-    GREY,
-    INK,
-    SMALL,
-    VERMILION,
-    add_key,
-    name_axes,
-    prepared,
-    width_of,
-)
-from mainaxis.plot.lettering import as_text
-from mainaxis.plot.marks import Entries
-from mainaxis.plot.plane import percent
+from mainaxis.plot.canvas import Canvas
+from mainaxis.plot.fonts import as_text
+from mainaxis.plot.lettering import percent
+from mainaxis.plot.style import BLUE, DASHED, GREY, INK, SMALL, VERMILION
 from mainaxis.result import PCAResult
 from mainaxis.stats.choosing import Choice, how_many
 from mainaxis.stats.labelled import Undefined
@@ -46,13 +36,13 @@ def scree(
 
     ``data`` and ``weights`` are read only if the fit stopped before it saw every eigenvalue.
     """
-    shares, chance, notes = _shares(result, data, weights, lang)
-    ax = prepared(ax, (6.4, 4.4))
-    numbers, kept = np.arange(1, len(shares) + 1), result.n_components
+    shares, chance = _shares(result, data, weights)
+    canvas = Canvas(ax, lang, (6.4, 4.4))
+    ax, numbers, kept = canvas.ax, np.arange(1, len(shares) + 1), result.n_components
     is_even = len(shares) <= _MOST_EVEN
     if is_even:
         ax.bar(numbers, shares, 0.72, color=np.where(numbers <= kept, BLUE, _LIGHT_BLUE))
-        _number_bars(ax, shares)
+        _number_bars(canvas, shares)
     else:
         edges = np.append(0.7, numbers + 0.5)
         ax.stairs(shares, edges, fill=True, color=_LIGHT_BLUE, linewidth=0)
@@ -62,48 +52,41 @@ def scree(
             major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter()
         )
         ax.set_xticks([n for n in np.outer(10 ** np.arange(7), [1, 2, 5]).flat if n <= len(shares)])
-    entries: Entries = [(Patch(color=BLUE), say("plot.each", lang))]
+    canvas.explain(Patch(color=BLUE), "kept" if kept < len(shares) else "each")
     if kept < len(shares):
-        keys = {"plot.kept": BLUE, "plot.not_kept": _LIGHT_BLUE}
-        entries = [(Patch(color=colour), say(key, lang)) for key, colour in keys.items()]
-    curves: dict[str, tuple[Floats, dict[str, Any]]] = {
-        "plot.cumulative": (np.cumsum(shares), {"color": INK, "marker": "o"}),
-        "plot.chance": (chance, {"color": VERMILION, "marker": "s", "linestyle": (0, (4, 2))}),
-    }
-    for key, (values, style) in curves.items():
-        if np.isfinite(values).all():
-            (line,) = ax.plot(numbers, values, linewidth=1.2, markersize=3.5 * is_even, **style)
-            entries.append((line, say(key, lang)))
+        canvas.explain(Patch(color=_LIGHT_BLUE), "not_kept")
+    curve: dict[str, Any] = {"linewidth": 1.2, "markersize": 3.5 * is_even}
+    canvas.explain(ax.plot(numbers, np.cumsum(shares), "o-", color=INK, **curve)[0], "cumulative")
+    if chance is None:
+        canvas.note("first_only", count=len(shares))
+    elif np.isfinite(chance).all():
+        (line,) = ax.plot(numbers, chance, color=VERMILION, marker="s", ls=DASHED, **curve)
+        canvas.explain(line, "chance")
+        canvas.note("chance_note")
     ax.set_ylim(0, 1.04)
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    name_axes(ax, say("plot.component", lang), say("plot.share", lang))
     _add_eigenvalue_axis(ax, result.total_variance, lang)
-    add_key(ax, entries, notes)
-    return ax
+    return canvas.finish(canvas.say("component"), canvas.say("share"))
 
 
-def _shares(
-    result: PCAResult, data: Any, weights: Any, lang: str
-) -> tuple[Floats, Floats, list[str]]:
-    """Return each component's share, its threshold by chance (or NaN), and footnotes."""
+def _shares(result: PCAResult, data: Any, weights: Any) -> tuple[Floats, Floats | None]:
+    """Return the components' shares and, if that is all of them, their thresholds by chance."""
     try:
         choice = data if isinstance(data, Choice) else how_many(result, data, weights=weights)
     except Undefined:
-        shares = result.explained_ratio
-        return shares, shares * np.nan, [say("plot.first_only", lang, count=len(shares))]
+        return result.explained_ratio, None
     count = len(choice.thresholds)
     shares = np.square(result.deviations[:count] / result.total_deviation)
     if len(shares) < count:
         shares = choice.thresholds["eigenvalue"] / result.total_variance
     with np.errstate(all="ignore"):  # variances can be out of range where their shares are not
-        chance = choice.thresholds["parallel"] / result.total_variance
-    return shares, chance, [say("plot.chance_note", lang)] * bool(np.isfinite(chance).all())
+        return shares, choice.thresholds["parallel"] / result.total_variance
 
 
-def _number_bars(ax: Axes, shares: Floats) -> None:
+def _number_bars(canvas: Canvas, shares: Floats) -> None:
     """The shares stand under their bars, since the two curves run through the room above."""
-    numbers, texts = range(1, len(shares) + 1), [*map(percent, shares)]
-    if len(shares) * _DIGIT * max(map(len, texts)) <= width_of(ax):
+    ax, numbers, texts = canvas.ax, range(1, len(shares) + 1), [*map(percent, shares)]
+    if len(shares) * _DIGIT * max(map(len, texts)) <= canvas.width:
         labels = [f"{number}\n{text}" for number, text in zip(numbers, texts, strict=True)]
         ax.set_xticks(numbers, labels, size=SMALL - 1, **as_text(""))
     else:

@@ -1,0 +1,1 @@
+"""The pictures, each a function from a result to matplotlib axes."""
