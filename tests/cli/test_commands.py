@@ -56,7 +56,7 @@ def test_results_go_to_stdout_and_notes_to_stderr(run):
     assert "342 rows, 5 columns" in done.stdout
     assert "covariance matrix, with divisor n − 1" in done.stdout
     assert "Note" not in done.stdout
-    for said in ("as text: island, sex", "Left out 2 rows", "body_mass_g alone"):
+    for said in ("as text: island, sex", "Left out 2 rows", "alone holds over 99.9%"):
         assert said in done.stderr
     assert "alone" not in run("fit penguins.csv --scale").stderr + run("fit iris.csv").stderr
     assert "分组" in run("fit penguins.csv --lang zh").stderr
@@ -136,6 +136,40 @@ def test_plot(run):
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("command", ["fit", "matrix"])
+@pytest.mark.parametrize(
+    ("suffix", "form", "mark"),
+    [
+        ("md", "markdown", "| Sepal.Length"),
+        ("tex", "latex", "\\begin{document}"),
+        ("html", "html", "<table"),
+        ("json", "json", '"columns": ['),
+    ],
+)
+def test_a_file_gets_the_format_that_its_name_asks_for(run, command, suffix, form, mark):
+    assert not run(f"{command} iris.csv -o out.{suffix}").stdout
+    written = Path(f"out.{suffix}").read_text("utf-8")
+    assert mark in written
+    assert run(f"{command} iris.csv --format {form}").stdout == written
+
+
+def test_rows_can_be_printed_while_the_summary_goes_to_a_file(run):
+    assert run("fit - --scores - -o fit.txt", FOUR).stdout.startswith("PC1,PC2\n")
+    assert "4 rows, 2 columns" in Path("fit.txt").read_text("utf-8")
+
+
+def test_a_row_of_weight_0_may_have_a_gap(run):
+    table = "x,y,n\n2,4,1\n3,,0\n4,2,1\n5,5,2\n3,1,1\n"
+    run("fit - --weights n --missing error --diagnostics --rank -k 1 --scores s.csv", table)
+    assert pl.read_csv("s.csv")["rank"].is_null().to_list() == [False, True, False, False, False]
+
+
+def test_apply_draws_new_rows_against_the_limits(run):
+    run("fit usarrests.csv --scale -k 2 --save m")
+    run("apply m usarrests.csv --plot p.svg --plot-kind outliers")
+    assert "Alaska" in Path("p.svg").read_text("utf-8")
+
+
 def test_apply_does_not_take_a_row_counter_for_an_unnamed_column(run):
     rows = [f"{at % 5}.5,{at * at % 7}" for at in range(12)]
     run("fit - --save m", "\n".join(rows))
@@ -184,6 +218,11 @@ def test_apply_to_one_row_and_reconstruct(run):
         ("fit iris.csv --scores a.csv --save no/m", "no folder"),
         ("fit iris.csv --save m2 --plot a.gif", ".png"),
         ("fit iris.csv --scores - --json", "standard output"),
+        ("fit iris.csv -o s.csv", "give --scores s.csv"),
+        ("fit iris.csv -o s.pdf", "xelatex"),
+        ("fit iris.csv -o a.txt --scores a.txt", "of its own"),
+        ("apply m iris.csv -k kaiser", "a count or a share"),
+        ("apply m iris.csv -k 1 --plot p.png --plot-kind outliers", "no control limits"),
         ("matrix iris.csv -o iris.csv", "is an input"),
         ("apply m penguins.csv -o a.csv", "no column 'Sepal.Length'"),
         ("apply m iris.csv -o m", "is an input"),

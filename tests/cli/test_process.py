@@ -69,6 +69,24 @@ def test_a_closed_pipe_ends_quietly(long_file):
         assert process.stderr.read() == ""
 
 
+@pytest.mark.parametrize(
+    ("closed", "line", "message"),
+    [
+        (0, "fit -", "standard input"),
+        (1, "fit iris.csv", "standard output is closed"),
+        (1, "fit iris.csv --scores -", "standard output is closed"),
+        (1, "fit iris.csv -o fit.txt", None),
+        (2, "fit iris.csv", None),
+    ],
+)
+def test_a_closed_stream_is_a_mistake_only_if_it_is_needed(closed, line, message):
+    process = start(line, preexec_fn=lambda: os.close(closed))
+    errors = process.communicate(timeout=60)[1]
+    assert process.returncode == (message is not None)
+    assert "Traceback" not in errors
+    assert message is None or message in errors.splitlines()[-1]
+
+
 def test_redirected_input_is_an_input_too():
     before = Path("iris.csv").read_bytes()
     with open("iris.csv") as stdin:

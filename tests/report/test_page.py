@@ -274,7 +274,8 @@ def test_a_label_is_no_formula_in_the_download():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("iris.csv -o iris.csv", "is an input"),
+        ("iris.csv -o r.html --save r.html", "of its own"),
+        ("iris.csv -o iris.csv", "end the name"),
         ("iris.csv -o r.pdf", "print that page"),
         ("iris.csv -o nowhere/r.html", "no folder"),
         ("iris.csv -o r.html -k 9", "9"),
@@ -300,16 +301,26 @@ def test_an_iterator_is_refused_and_the_function_survives_its_package():
         mainaxis.report(iter([np.eye(3)]), "r.html")
 
 
-@quick
 @pytest.mark.parametrize("unit", [1e-200, 1e200])
-def test_extreme_units_need_standardising(unit):
-    data = unit * np.random.default_rng(0).normal(size=(30, 3))
-    with pytest.raises(InputError, match="Change its units"):
-        mainaxis.report(data, "r.html")
-    assert mainaxis.report(data, "r.html", "all", scale=True).total_variance == pytest.approx(3)
+def test_the_findings_do_not_depend_on_the_unit(unit):
+    data, findings = pd.read_csv("iris.csv").iloc[:, :4], []
+    for own in (data, data * unit):
+        mainaxis.report(own, "r.html", 2, rank=True, rotate="promax", bootstrap=20)
+        findings.append(text(page()).split("Findings")[1].split("The data")[0])
+    assert findings[0] == findings[1]
 
 
-@pytest.mark.parametrize("topic", ["plot", "report"])
+@quick
+def test_a_row_of_weight_0_changes_no_finding():
+    frame, findings = pd.read_csv("usarrests.csv").assign(n=2), []
+    wild = pd.DataFrame([["Atlantis", 99, 999, 99, 99, 0]], columns=frame.columns)
+    for own in (frame, pd.concat([frame, wild])):
+        own.to_csv("w.csv", index=False)
+        findings.append(text(page("w.csv --scale -k 2 --rank --weights n")).split("Scores Down")[0])
+    assert findings[0] == findings[1]
+
+
+@pytest.mark.parametrize("topic", ["command", "plot", "report", "stats"])
 def test_both_languages_have_every_sentence_with_the_same_fields(topic):
     def fields(lang):
         path = Path(mainaxis.__file__).parent / "messages" / lang / f"{topic}.toml"

@@ -69,3 +69,13 @@ def test_refusals(process):
         stats.bootstrap(pca(data, 2), data, 3)
     with pytest.raises(stats.Undefined, match="at least 5 rows"):
         stats.bootstrap(pca(data[:4], 2), data[:4])
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e-145, 1e145, 1e200])
+@pytest.mark.parametrize("n", [30, 1500])
+def test_intervals_follow_the_unit(process, unit, n):
+    data = process()(n)
+    plain, other = (stats.bootstrap(pca(own, 2), own, 50) for own in (data, data * unit))
+    assert_allclose(other.loadings_high / unit, plain.loadings_high.values, rtol=1e-7)
+    with np.errstate(over="ignore", under="ignore"):
+        assert_allclose(other.eigenvalues, plain.eigenvalues * unit * unit, rtol=1e-7)

@@ -184,8 +184,6 @@ def test_shares_do_not_depend_on_the_unit(process, unit, k):
 
     data = process(k=3)(30)
     assert_allclose(shares(data * unit), shares(data), atol=1e-9)
-    with pytest.raises(stats.Undefined, match="Scale the data"):
-        stats.bootstrap(pca(data * unit, k), data * unit)
 
 
 @pytest.mark.parametrize("whiten", [False, True])

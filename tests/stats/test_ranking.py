@@ -82,3 +82,19 @@ def test_a_lazy_frame_is_ranked_without_a_warning(process):
     lazy = pl.LazyFrame(data, orient="row")
     table = stats.rank(pca(lazy, 2), lazy).table
     assert table["rank"].to_list() == stats.rank(pca(data, 2), data).ranks.tolist()
+
+
+def test_a_row_of_weight_0_is_as_if_absent(process):
+    data, weights = process()(40), np.arange(40) % 4
+    data[::8] += 50
+    kept, options = data[weights > 0], {"weights": weights[weights > 0]}
+    result = pca(kept, 3, scale=True, **options)
+    whole, part = stats.rank(result, data, weights=weights), stats.rank(result, kept)
+    assert_allclose(np.asarray(whole)[weights > 0], part)
+    assert np.isnan(whole.ranks[weights == 0]).all()
+    whole, part = (
+        stats.outliers(result, data, weights=weights, level=0.8),
+        stats.outliers(result, kept, level=0.8, **options),
+    )
+    assert (whole.n_rows, whole.n_t2, whole.n_q) == (30, part.n_t2, part.n_q)
+    assert whole.positions.tolist() == np.flatnonzero(weights)[part.positions].tolist() != []

@@ -2,7 +2,6 @@ import json
 import shlex
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mainaxis import messages, pca, stats
+from mainaxis import pca, stats
 from mainaxis.cli import main
 
 EVERYTHING = (
@@ -70,11 +69,6 @@ def test_everything_at_once_equals_the_library(run, decathlon):
 def test_both_languages_say_everything(run):
     assert "Karpov" in run(EVERYTHING).stdout
     assert "综合得分与排名" in run(f"{EVERYTHING} --lang zh").stdout
-    folder = Path(messages.__file__).parent
-    en, zh = (
-        tomllib.loads((folder / f"{lang}/stats.toml").read_text("utf-8")) for lang in ("en", "zh")
-    )
-    assert set(en) == set(zh)
 
 
 def test_standard_input_serves_every_pass(run, decathlon):

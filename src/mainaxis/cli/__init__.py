@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import atexit
 import codecs
+import errno
 import gc
 import io
+import os
 import signal
 import sys
 import threading
@@ -42,10 +44,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        codecs.register_error("mainaxis-plain", _in_plain_signs)
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # a console that lacks a sign is no error
-                stream.reconfigure(errors="mainaxis-plain")
+        _prepare_streams()
         try:
             with _stoppable(), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: click.echo(
@@ -60,7 +59,19 @@ class _Commands(click.Group):
             raise  # click ends quietly
         except OSError as error:
             _abandon_output()
-            raise click.ClickException(f"Cannot read or write: {error}.") from error
+            cause = "standard output is closed" if error.errno == errno.EBADF else error
+            raise click.ClickException(f"Cannot read or write: {cause}.") from error
+
+
+def _prepare_streams() -> None:
+    codecs.register_error("mainaxis-plain", _in_plain_signs)
+    # In place of a stream that the shell has closed: no input, output that fails, unseen notes.
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stdout or open(os.open(os.devnull, os.O_RDONLY), "w")  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a console that lacks a sign is no error
+            stream.reconfigure(errors="mainaxis-plain")
 
 
 def _in_plain_signs(error: UnicodeError) -> tuple[str, int]:

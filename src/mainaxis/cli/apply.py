@@ -4,78 +4,63 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from mainaxis.cli import rows
+from mainaxis.analysis.columns import Flags, Scores
+from mainaxis.cli import options
 from mainaxis.cli.console import show_notes
-from mainaxis.cli.fitting import n_components_of
-from mainaxis.cli.options import MISSING, files_argument, format_options, lang_option
+from mainaxis.cli.outputs import Outputs, write_rows
+from mainaxis.cli.pictures import Picture, picture_options
 from mainaxis.errors import InputError
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.table import Table, open_table
-from mainaxis.files.writers import check_table_output
 from mainaxis.fit import NComponents
 from mainaxis.messages import Note
 from mainaxis.names import variable_names
 from mainaxis.result import Missing, PCAResult, load
-
-if TYPE_CHECKING:
-    from mainaxis.cli.measures import Flags
+from mainaxis.rows import Rows
 
 
 @click.command("apply", short_help="Score new rows with a saved model.")
 @click.argument("model")
-@files_argument
-@click.option(
-    "-o",
-    "--output",
-    metavar="OUT",
-    default="-",
-    help="Write .csv, .tsv, .parquet, .xlsx or .npy. Without it, CSV is printed.",
-)
-@click.option(
-    "-k", "n_components", metavar="K", callback=n_components_of, help="Use only K components."
-)
+@options.files_argument
+@options.n_components_option
+@options.missing_option
 @click.option("--reconstruct", is_flag=True, help="Write the data as the components give it back.")
-@click.option(
-    "--missing",
-    type=MISSING,
-    help="For a row with a missing value: leave it blank (drop), impute, or stop (error).  "
-    "[default: impute if the model did, else drop]",
-)
 @click.option(
     "--flags/--no-flags",
     default=None,
-    help="Add T², Q, their alarms and the variable most to blame.  "
-    "[default: if the model has limits, except with --reconstruct or .npy]",
+    help="Add T², Q, their alarms and the variable most to blame. By default they are added if "
+    "the model has limits, except with --reconstruct or .npy.",
 )
-@lang_option
-@format_options
+@options.output_option(".csv, .tsv, .parquet, .xlsx or .npy")
+@options.lang_option
+@picture_options
+@options.format_options
 def command(
     model: str,
     files: tuple[str, ...],
     reading: ReadOptions,
-    output: str,
     n_components: NComponents,
+    missing: Missing,
     reconstruct: bool,
-    missing: Missing | None,
     flags: bool | None,
+    output: str,
     lang: str,
+    picture: Picture,
 ) -> None:
     """Score the rows of FILE with a MODEL that mainaxis fit --save wrote.
 
     Columns are matched by name, in any order, and others are ignored. The output has one row for
-    each row of FILE, with its label and group, and with flags for rows that are unusual.
+    each row of FILE, with its label and group, and with flags for rows that are unusual. A row
+    that is dropped for a missing value is left blank.
     """
-    result = load(model)
-    if isinstance(n_components, str):
-        raise click.BadParameter("give a count or a share.", param_hint="-k")
-    if n_components is not None:
-        kept = result.keep(n_components)
-        result = kept if kept.n_components < result.n_components else result
-    if flags and not result.limits:
+    result = _shortened(load(model), n_components)
+    if options.is_given("missing") or result.missing != "impute":
+        result = replace(result, missing=missing)
+    picture.check(has_rows=True)
+    if (flags or picture.plot_kind == "outliers") and not result.limits:
         raise InputError(
             "There are no control limits to flag rows by. They hold for all of a model's "
             "components, so drop any -k, or save a model of a table with mainaxis fit -k K --save."
@@ -85,17 +70,24 @@ def command(
     table = open_table(files, replace(reading, columns=result.columns))
     _check_unnamed(result, table)
     inputs = [Path(model), *table.paths]
-    check_table_output(output, inputs)
-    missing = missing or ("impute" if result.missing == "impute" else "drop")
-    measure = (rows.reconstruction if reconstruct else rows.scores)(result, missing)
-    alarms = [_alarms(replace(result, missing=missing))] if flags else []
-    n_blank = rows.write_rows(table, output, [measure, *alarms], inputs)
+    Outputs(picture, scores=output).check_paths(inputs)
+    picture.write(result, table, inputs, lang)
+    scores, alarms = Scores(result, reconstruct), [_flags(result)] if flags else []
+    write_rows(output, Rows(result, table), [scores, *alarms], inputs)
     notes = [*table.notes, *(each.note for each in alarms)]
     if result.plan.route == "matrix":
-        notes.append(Note("reading.no_mean"))
-    if n_blank:
-        notes.append(Note("reading.blank", count=n_blank))
+        notes.append(Note("command.no_mean"))
+    if scores.n_blank:
+        notes.append(Note("command.blank", count=scores.n_blank))
     show_notes(notes, lang)
+
+
+def _shortened(result: PCAResult, n_components: NComponents) -> PCAResult:
+    """Return the model with so many components, and with its limits if that is all of them."""
+    if isinstance(n_components, str):
+        raise InputError("A rule chooses when a model is fitted. Here give -k a count or a share.")
+    kept = result if n_components is None else result.keep(n_components)
+    return kept if kept.n_components < result.n_components else result
 
 
 def _check_unnamed(result: PCAResult, table: Table) -> None:
@@ -112,8 +104,7 @@ def _check_unnamed(result: PCAResult, table: Table) -> None:
         )
 
 
-def _alarms(result: PCAResult) -> Flags:
-    from mainaxis.cli.measures import Flags
+def _flags(result: PCAResult) -> Flags:
     from mainaxis.stats import Monitor
 
     return Flags(Monitor(result))

@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
+from mainaxis.analysis.fitting import SourceMaker
 from mainaxis.cli.console import show_notes
+from mainaxis.core.source import Source
 from mainaxis.errors import InputError
+from mainaxis.files.table import Table
 from mainaxis.messages import Note
-
-if TYPE_CHECKING:
-    from mainaxis.analysis import SourceMaker
-    from mainaxis.core.source import Source
-    from mainaxis.files.table import Table
+from mainaxis.sources.file import table_source
 
 _PATIENCE = 10  # seconds, for the scheduler to answer
 
 
-def _maker(context: click.Context, _option: object, address: str | None) -> SourceMaker | None:
-    return None if address is None else partial(_on_cluster, context, address)
+def _maker(context: click.Context, _option: object, address: str | None) -> SourceMaker:
+    return table_source if address is None else partial(_on_cluster, context, address)
 
 
-# Passes the command one keyword, ``on_cluster``: what makes the source of a table, or None.
+# Passes the command one keyword, ``source_of``: what makes the source of a table.
 scheduler_option = click.option(
     "--scheduler",
-    "on_cluster",
+    "source_of",
     metavar="ADDRESS",
     callback=_maker,
     help="Read the files on the Dask cluster at ADDRESS, such as tcp://127.0.0.1:8786.",

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,36 +15,75 @@ import numpy as np
 
 from mainaxis.document import Document
 from mainaxis.document.model import printable
+from mainaxis.errors import InputError
+from mainaxis.files.atomic import PathLike, atomic_output
 from mainaxis.files.table import Table
 from mainaxis.messages import say, translated
 
+FORMATS = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+    ".json": "json",
+}
 
-def show(document: Document) -> None:
-    click.echo(document.to_text(shutil.get_terminal_size((100, 24)).columns))
+
+def chosen_format(form: str | None, as_json: bool, output: str) -> str:
+    """Return the format that --format, --json and -o ask for."""
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"Give --json or --format {form}, not both.")
+    if as_json or form:
+        return form or "json"
+    suffix = Path(output).suffix.lower()
+    if suffix and suffix not in FORMATS:
+        advice = "For a PDF, write a .tex file and run xelatex on it, or print the .html page."
+        raise InputError(f"Cannot write a {suffix} file. Use {', '.join(FORMATS)}. {advice}")
+    return FORMATS.get(suffix, "text")
 
 
-def show_json(record: Mapping[str, Any]) -> None:
-    """Print one object, a key to a line, at full precision. What is not finite is null."""
-    lines = (f"  {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in record.items())
-    click.echo("{\n" + ",\n".join(lines) + "\n}")
+def rendered(content: Document | Mapping[str, Any], form: str, width: int) -> str:
+    """A mapping is JSON, with a key to a line, and null for what is not finite."""
+    if isinstance(content, Mapping):
+        lines = (f"  {json.dumps(key)}: {json.dumps(_plain(own))}" for key, own in content.items())
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+    text: str = content.to_text(width) if form == "text" else getattr(content, f"to_{form}")()
+    return text.rstrip("\n") + "\n"
+
+
+def show(
+    content: Document | Mapping[str, Any],
+    form: str,
+    output: str = "-",
+    inputs: Iterable[PathLike] = (),
+) -> None:
+    """Print ``content``, or write it to the file ``output``."""
+    width = shutil.get_terminal_size((100, 24)).columns if output == "-" else 100
+    text = rendered(content, form, width)
+    if output == "-":  # Markdown, LaTeX and HTML are UTF-8, whatever the console is
+        click.echo(text if form == "text" else text.encode(), nl=False)
+        return
+    with atomic_output(output, inputs) as partial:
+        partial.write_text(text, "utf-8")
 
 
 def show_notes(notes: Iterable[str], lang: str = "en") -> None:
     for note in notes:
-        click.echo(say("reading.note", lang) + printable(translated(note, lang)), err=True)
+        click.echo(say("command.note", lang) + printable(translated(note, lang)), err=True)
 
 
 @contextmanager
-def progress(table: Table, action: str = "Reading") -> Iterator[None]:
+def progress(table: Table | None, action: str = "Reading") -> Iterator[None]:
     """Show a bar on a terminal while ``table`` is read, unless it is small."""
     with ExitStack() as stack:
-        if sys.stderr.isatty() and not table.is_small:
+        if table and sys.stderr.isatty() and not table.is_small:
             from rich.console import Console
             from rich.progress import Progress
 
             bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            task = stack.enter_context(bar).add_task(action, total=1)
-            table.on_progress = lambda share: bar.update(task, completed=share)
+            task = stack.enter_context(bar).add_task(action, total=None)
+            table.on_progress = lambda share: bar.update(task, completed=share, total=1)
             stack.callback(setattr, table, "on_progress", None)
         yield
 

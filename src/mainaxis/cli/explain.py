@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from mainaxis.cli.fitting import n_components_of
+from mainaxis.cli.options import n_components_of
 from mainaxis.cli.options import Command, ddof_option, lang_option, missing_option, reading_options
 from mainaxis.errors import InputError
 from mainaxis.exact import explain

@@ -2,108 +2,34 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mainaxis.analysis import FitOptions, SourceMaker, analyse
-from mainaxis.cli import rows, views
+from mainaxis.analysis.columns import Measure
+from mainaxis.analysis.fitting import Analysis, SourceMaker, analyse_files
+from mainaxis.analysis.options import FitOptions, Wanted
+from mainaxis.cli import options
 from mainaxis.cli.cluster import scheduler_option
-from mainaxis.cli.console import progress, show, show_json, show_notes
-from mainaxis.cli.fitting import fit_options
-from mainaxis.cli.options import (
-    files_argument,
-    gathered,
-    json_option,
-    lang_option,
-    weighted_reading_options,
-)
-from mainaxis.cli.pictures import Picture, picture_options
-from mainaxis.cli.statistics import Findings, Wanted, find, statistics_options
-from mainaxis.files.atomic import check_output
+from mainaxis.cli.console import chosen_format, progress, show, show_notes
+from mainaxis.cli.outputs import Outputs, output_options
+from mainaxis.errors import InputError
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.writers import check_table_output
 
-
-@dataclass(frozen=True)
-class Outputs:
-    picture: Picture
-    scores: str | None = None
-    filled: str | None = None
-    save: str | None = None
-
-    def check(self, inputs: Sequence[Path]) -> None:
-        plot = self.picture.plot
-        named = (self.scores, self.filled, plot, self.save)
-        paths = [os.path.realpath(path) for path in named if path]
-        if len(set(paths)) < len(paths):
-            raise click.UsageError("Each output needs a file of its own.")
-        if "-" in (plot, self.save):
-            raise click.UsageError("--plot and --save need the name of a file.")
-        for table in (self.scores, self.filled):
-            if table is not None:
-                check_table_output(table, inputs)
-        if self.save is not None:
-            check_output(self.save, inputs)
-        if plot is not None:
-            check_output(plot, inputs)
-
-    def write(self, findings: Findings, lang: str) -> None:
-        analysis = findings.analysis
-        result, table = analysis.result, analysis.table
-        self.picture.write(analysis, lang)
-        if self.save is not None:
-            result.save(self.save)
-        if self.scores is not None and table is not None:
-            measures = [rows.scores(result, result.missing), *findings.measures]
-            rows.write_rows(table, self.scores, measures, table.paths)
-        if self.filled is not None and table is not None:
-            rows.write_rows(table, self.filled, [rows.filled(result)], table.paths)
-
-
-output_options = gathered(
-    "outputs",
-    Outputs,
-    [
-        click.option(
-            "--scores",
-            metavar="OUT",
-            help="Write each row's scores: .csv, .tsv, .parquet, .xlsx, .npy, or - to print them.",
-        ),
-        click.option(
-            "--filled", metavar="OUT", help="With --missing impute: write the table, gaps filled."
-        ),
-        picture_options,
-        click.option("--save", metavar="MODEL", help="Save the model, for mainaxis apply."),
-    ],
-)
-
-
-def check_together(
-    fitting: FitOptions, wanted: Wanted, outputs: Outputs, on_cluster: SourceMaker | None
-) -> None:
-    """Refuse options that contradict each other."""
-    if fitting.matrix and outputs.scores is not None:
-        raise click.UsageError("A matrix has no rows to score. Use --save, then mainaxis apply.")
-    if on_cluster and (fitting.matrix or fitting.missing == "impute"):
-        raise click.UsageError("--matrix and --missing impute run here alone. Drop --scheduler.")
-    outputs.picture.check(has_rows=not fitting.matrix)
-    wanted.check(has_rows=not fitting.matrix)
-    if outputs.filled is not None and (fitting.matrix or fitting.missing != "impute"):
-        raise click.UsageError("--filled goes with a table and --missing impute.")
+if TYPE_CHECKING:
+    from mainaxis.stats.labelled import Statistic
 
 
 @click.command("fit", short_help="Find the principal components of a table.")
-@files_argument
-@fit_options
-@statistics_options
-@json_option
-@lang_option
+@options.files_argument
+@options.fit_options
+@options.statistics_options
+@options.document_options
 @output_options
-@weighted_reading_options
+@options.weighted_reading_options
 @scheduler_option
 def command(
     files: tuple[str, ...],
@@ -111,9 +37,11 @@ def command(
     fitting: FitOptions,
     wanted: Wanted,
     outputs: Outputs,
+    form: str | None,
     as_json: bool,
+    output: str,
     lang: str,
-    on_cluster: SourceMaker | None,
+    source_of: SourceMaker,
 ) -> None:
     """Find the principal components of the table in FILE.
 
@@ -121,19 +49,72 @@ def command(
     standard input. Several files with the same columns are read as one. The separator, header
     and numeric columns are found unaided, and notes on standard error say what was assumed.
     """
-    check_together(fitting, wanted, outputs, on_cluster)
-    prints_rows = "-" in (outputs.scores, outputs.filled)
-    if as_json and prints_rows:
-        raise click.UsageError("--json and a table of rows (-) cannot share standard output.")
-    analysis = analyse(files, wanted.reading(reading), fitting, outputs.check, progress, on_cluster)
-    groups, limits = reading.group is not None, outputs.save is not None
-    findings = find(analysis, wanted, groups=groups, limits=limits, as_json=as_json)
-    analysis = findings.analysis
-    if not as_json:
+    if output.lower().endswith((".csv", ".tsv", ".parquet", ".xlsx", ".npy")):
+        raise click.UsageError(f"-o writes the summary. For the rows, give --scores {output}.")
+    is_crowded_out = outputs.prints_rows and output == "-"
+    if is_crowded_out and (as_json or form):
+        raise click.UsageError("The summary and the rows cannot share standard output. Give -o.")
+    form = chosen_format(form, as_json, output)
+    analysis = analysed(files, reading, fitting, wanted, outputs, output, source_of)
+    wanted = replace(wanted, groups=reading.group is not None)
+    analysis, found, measures = _studied(analysis, wanted, outputs, form)
+    if form != "json":
         show_notes(analysis.result.notes, lang)
-    outputs.write(findings, lang)
-    if as_json:
-        show_json(views.as_record(analysis) | findings.record())
-    elif not prints_rows:
-        document = views.as_document(analysis, lang)
-        show(document._replace(blocks=[*document.blocks, *findings.blocks(lang)]))
+    outputs.write(analysis, measures, lang)
+    if form == "json":
+        show(record(analysis, found), form, output, analysis.inputs)
+    elif not is_crowded_out:
+        summary = replace(analysis.result, notes=()).summary(lang)
+        blocks = [*summary.blocks, *(block for each in found for block in each.blocks(lang))]
+        show(summary._replace(blocks=blocks), form, output, analysis.inputs)
+
+
+def analysed(
+    files: Sequence[str],
+    reading: ReadOptions,
+    fitting: FitOptions,
+    wanted: Wanted,
+    outputs: Outputs,
+    output: str,
+    source_of: SourceMaker,
+) -> Analysis:
+    """Refuse options that contradict each other, then read and fit."""
+    if options.is_given("source_of") and (fitting.matrix or fitting.missing == "impute"):
+        raise click.UsageError("--matrix and --missing impute run here alone. Drop --scheduler.")
+    wanted.check(has_rows=not fitting.matrix)
+    outputs.check(fitting)
+    check = partial(outputs.check_paths, files=[] if output == "-" else [output])
+    return analyse_files(files, wanted.reading(reading), fitting, check, progress, source_of)
+
+
+def _studied(
+    analysis: Analysis, wanted: Wanted, outputs: Outputs, form: str
+) -> tuple[Analysis, list[Statistic], list[Measure]]:
+    """Return the analysis with any limits and new notes, its statistics, and their columns."""
+    if wanted.is_nothing and outputs.save is None:
+        return analysis, [], []  # and nothing more is imported
+    from mainaxis.analysis.statistics import Statistics
+
+    statistics = Statistics(analysis, wanted)
+    with progress(analysis.table, "Studying"):
+        found = statistics.asked_for()
+        result = statistics.model() if wanted.diagnostics or outputs.save else analysis.result
+    if statistics.no_ranking:
+        raise InputError(statistics.no_ranking)
+    if wanted.diagnostics and form == "json":  # where null alone would not say why
+        result = replace(result, notes=(*result.notes, *statistics.suitability.reasons))
+    return replace(analysis, result=result), found, statistics.measures()
+
+
+def record(analysis: Analysis, found: Sequence[Statistic]) -> dict[str, Any]:
+    """Return what --json gives."""
+    result, rows = analysis.result, analysis.rows
+    basis = ("n_samples", "scaled", "centered", "ddof", "whiten", "mean", "scale")
+    spectrum = ("total_variance", "eigenvalues", "explained_ratio", "components", "loadings")
+    return {
+        "columns": result.columns,
+        "label": rows and rows.label,
+        "group": rows and rows.group,
+        **{name: getattr(result, name) for name in (*basis, *spectrum, "notes")},
+        **{key: value for statistic in found for key, value in statistic.to_dict().items()},
+    }

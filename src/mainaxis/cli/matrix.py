@@ -3,49 +3,45 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 import numpy as np
 
+from mainaxis.analysis.fitting import SourceMaker
 from mainaxis.arrays import Floats
-from mainaxis.cli.console import progress, show, show_json, show_notes
-from mainaxis.cli.options import (
-    center_option,
-    ddof_option,
-    files_argument,
-    json_option,
-    lang_option,
-    missing_option,
-    weighted_reading_options,
-)
+from mainaxis.cli import options
+from mainaxis.cli.cluster import scheduler_option
+from mainaxis.cli.console import FORMATS, chosen_format, progress, show, show_notes
 from mainaxis.document import Document, Paragraph, grid
+from mainaxis.files.atomic import check_output
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.table import open_table
 from mainaxis.files.writers import Columns, check_table_output, write_table
 from mainaxis.matrices import correlation_matrix, covariance_matrix, scatter_matrix
 from mainaxis.messages import say
 from mainaxis.result import Missing
-from mainaxis.sources.file import table_source
 
 _MOST_SHOWN = 30
 
 
 @click.command("matrix", short_help="Print a scatter, covariance or correlation matrix.")
-@files_argument
+@options.files_argument
 @click.option(
     "--kind",
-    type=click.Choice(["scatter", "covariance", "correlation"], case_sensitive=False),
+    type=options.one_of("scatter", "covariance", "correlation"),
     default="covariance",
-    show_default=True,
-    help="Which matrix.",
+    help="Which matrix: by default, covariance.",
 )
-@center_option
-@ddof_option
-@missing_option
-@json_option
-@lang_option
-@click.option("-o", "--output", metavar="OUT", help="Write it in full: .csv, .xlsx, .npy, - ...")
-@weighted_reading_options
+@options.center_option
+@options.ddof_option
+@options.missing_option
+@options.format_option
+@options.json_option
+@options.output_option("the whole table as .csv, .xlsx, .npy and so on, or .md, .tex, .html, .json")
+@options.lang_option
+@options.weighted_reading_options
+@scheduler_option
 def command(
     files: tuple[str, ...],
     reading: ReadOptions,
@@ -53,20 +49,26 @@ def command(
     center: bool,
     ddof: int,
     missing: Missing,
+    form: str | None,
     as_json: bool,
+    output: str,
     lang: str,
-    output: str | None,
+    source_of: SourceMaker,
 ) -> None:
     """Print the scatter, covariance or correlation matrix of the table in FILE.
 
     The scatter is S = Σ (x − mean)(x − mean)ᵀ over the rows x, and the covariance is S / (n − 1).
     """
-    if as_json and output == "-":
-        raise click.UsageError("--json and -o - cannot share standard output.")
+    is_asked = as_json or form is not None
+    is_table = options.is_given("output") and _names_a_table(output, is_asked)
+    shown_in = "-" if is_table else output
+    form = chosen_format(form, as_json, shown_in)
+    if options.is_given("source_of") and missing == "impute":
+        raise click.UsageError("--missing impute runs here alone. Drop --scheduler.")
     table = open_table(files, reading)
-    if output is not None:
-        check_table_output(output, table.paths)
-    source = table_source(table, drop_gaps=missing == "drop")
+    if is_table or output != "-":
+        (check_table_output if is_table else check_output)(output, table.paths)
+    source = source_of(table, drop_gaps=missing == "drop")
     with progress(table):
         if missing == "impute":  # here, and not in the functions below, to keep its notes
             from mainaxis.core.impute import impute
@@ -78,15 +80,22 @@ def command(
             of_kind = scatter_matrix if kind == "scatter" else correlation_matrix
             matrix = of_kind(source, center=center)
     names = table.columns
-    if not as_json:
+    if form != "json":
         show_notes(source.notes, lang)
-    if output is not None:
+    if is_table:
         labels = Columns(["variable"], np.array(names, dtype=object)[:, None])
         write_table(output, [[labels, Columns(names, matrix)]], table.paths)
-    if as_json:
-        show_json({"kind": kind, "columns": names, "matrix": matrix, "notes": list(source.notes)})
-    elif output is None:
-        show(_document(matrix, names, kind, center, ddof, lang))
+    if form == "json":
+        record = {"kind": kind, "columns": names, "matrix": matrix, "notes": source.notes}
+        show(record, form, shown_in, table.paths)
+    elif is_asked or not is_table:
+        show(_document(matrix, names, kind, center, ddof, lang), form, shown_in, table.paths)
+
+
+def _names_a_table(output: str, has_format: bool) -> bool:
+    """Standard output and .txt could take either, and get the table unless a format is given."""
+    suffix = Path(output).suffix.lower()
+    return not has_format if suffix in ("", ".txt") else suffix not in FORMATS
 
 
 def _document(
@@ -103,7 +112,7 @@ def _document(
     remarks = [] if center else ["uncentred"]
     remarks += ["shortened"] if len(names) > _MOST_SHOWN else []
     return Document(
-        say(f"reading.matrix_{kind}", lang, divisor=f"n − {ddof}" if ddof else "n"),
-        [table, *(Paragraph(say(f"reading.matrix_{key}", lang)) for key in remarks)],
+        say(f"command.matrix_{kind}", lang, divisor=f"n − {ddof}" if ddof else "n"),
+        [table, *(Paragraph(say(f"command.matrix_{key}", lang)) for key in remarks)],
         lang,
     )

@@ -1,18 +1,19 @@
-"""``fit --plot``: which picture, and where it goes."""
+"""``--plot``: which picture, and where it goes."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import click
 
-from mainaxis.analysis import Analysis
 from mainaxis.cli.console import progress
-from mainaxis.cli.options import gathered
+from mainaxis.cli.options import gathered, one_of, plot_option
+from mainaxis.files.table import Table
+from mainaxis.result import PCAResult
 
 # Each kind's function in mainaxis.plot.
 _OF_ROWS = {name: name for name in ("projection", "scores", "biplot", "outliers")}
@@ -37,6 +38,8 @@ class Picture:
             if self.plot_kind or self.plot_components:
                 raise click.UsageError("Name the picture's file too, as in --plot picture.png.")
             return
+        if self.plot == "-":
+            raise click.UsageError("--plot needs the name of a file.")
         kind = self.kind(has_rows)
         if kind in _OF_ROWS and not has_rows:
             raise click.UsageError(
@@ -49,22 +52,22 @@ class Picture:
 
         format_of(self.plot)
 
-    def write(self, analysis: Analysis, lang: str) -> None:
+    def write(
+        self, result: PCAResult, table: Table | None, inputs: Sequence[Path], lang: str
+    ) -> None:
         if self.plot is None:
             return
         from mainaxis import plot
 
-        table = analysis.table
         kind = self.kind(table is not None)
         options: dict[str, Any] = {"lang": lang}
         if kind in _OF_ROWS:
             options["data"] = table
         if self.plot_components:
             options["components"] = self.plot_components
-        watch = nullcontext() if table is None else progress(table, "Drawing")
-        with plot.offscreen(), watch:
-            ax = getattr(plot, _FUNCTIONS[kind])(analysis.result, **options)
-            plot.save(ax, self.plot, analysis.inputs)
+        with plot.offscreen(), progress(table, "Drawing"):
+            ax = getattr(plot, _FUNCTIONS[kind])(result, **options)
+            plot.save(ax, self.plot, inputs)
 
 
 def _numbers(_context: object, _option: object, text: str | None) -> list[int] | None:
@@ -81,10 +84,10 @@ picture_options = gathered(
     "picture",
     Picture,
     [
-        click.option("--plot", metavar="OUT", help="Draw a picture: .png, .svg or .pdf."),
+        plot_option,
         click.option(
             "--plot-kind",
-            type=click.Choice([*_FUNCTIONS], case_sensitive=False),
+            type=one_of(*_FUNCTIONS),
             metavar="KIND",
             help=f"Which picture: {', '.join(_FUNCTIONS)}. The first is the default.",
         ),

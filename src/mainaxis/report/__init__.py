@@ -29,6 +29,7 @@ def report(
     n_samples: int | None = None,
     labels: Any = None,
     groups: Any = None,
+    diagnostics: bool = False,
     rotate: str | None = None,
     rank: bool = False,
     lower_is_better: Any = (),
@@ -47,6 +48,7 @@ def report(
         matrix: ``data`` is a covariance or correlation matrix, made from ``n_samples`` rows.
         labels: the rows' names: a column's name, or a value for each row.
         groups: likewise, the rows' groups.
+        diagnostics: add the tables of correlations and contributions.
         rotate: "varimax" or "promax".
         rank: add a composite score and ranks. ``lower_is_better`` names such indicators.
         supplementary: columns that are kept out of the fit, and correlated with its components.

@@ -7,83 +7,76 @@ from dataclasses import fields, replace
 from inspect import signature
 from typing import Any
 
-from mainaxis import stats
-from mainaxis.analysis import Analysis, FitOptions, analyse, fit_rows
+from mainaxis.analysis.fitting import Analysis, analyse_data, analyse_files
+from mainaxis.analysis.options import FitOptions, Wanted
 from mainaxis.errors import InputError
+from mainaxis.files.atomic import check_output
 from mainaxis.files.options import ReadOptions, TableFile
-from mainaxis.fit import open_source, pca_from_matrix
 from mainaxis.messages import say
-from mainaxis.plot.rows import is_path, reading_of
 from mainaxis.report import report
 from mainaxis.report.page import write_page
-from mainaxis.report.paths import check_page_output, shareable
-from mainaxis.report.rows import Rows
-from mainaxis.report.study import Study, Wishes, whole_fit
+from mainaxis.report.paths import check_page_name, shareable
+from mainaxis.report.study import Study, whole_fit
 from mainaxis.result import PCAResult
+from mainaxis.rows import Rows, is_path, reading_of
 from mainaxis.sources.selection import listed
 from mainaxis.sources.tables import is_frame
+from mainaxis.stats.choosing import checked_level
 
 
 def answer(arguments: dict[str, Any]) -> PCAResult:
     """``arguments`` are all those of ``report``, by name."""
-    data, path, lang = arguments["data"], arguments["path"], arguments["lang"]
-    fitting, wishes = FitOptions(**_own(FitOptions, arguments)), Wishes(**_own(Wishes, arguments))
-    check_page_output(path)
+    path, lang = arguments["path"], arguments["lang"]
+    fitting = FitOptions(**{field.name: arguments[field.name] for field in fields(FitOptions)})
+    wanted = Wanted(
+        lower_is_better=listed(arguments["lower_is_better"]),
+        supplementary=[*map(str, listed(arguments["supplementary"]))],
+        level=checked_level(arguments["level"]),
+        **{
+            name: arguments[name] for name in ("diagnostics", "rotate", "rank", "bootstrap", "seed")
+        },
+    )
+    wanted.check(has_rows=not fitting.matrix)
+    check_output(path)
+    check_page_name(path)
     say("report.findings", lang)  # an unknown language is refused before the work
-    roles = [arguments[role] for role in ("labels", "groups", "weights")]
-    aside = [*map(str, listed(arguments["supplementary"]))]
-    if fitting.matrix and (aside or arguments["bootstrap"]):
-        raise InputError("supplementary and bootstrap need rows, and a matrix has none.")
-    analysis = _analysis(data, whole_fit(fitting), arguments["columns"], aside, *roles)
-    rows = None if fitting.matrix else Rows(analysis.result, analysis.table or data, *roles)
-    study = Study(analysis, rows, fitting, wishes)
-    if aside:
-        found = stats.supplementary_variables(study.kept, data, aside, weights=arguments["weights"])
-        study.extras.append(found)
-    if resamples := arguments["bootstrap"]:
-        options = {"level": wishes.level, "seed": arguments["seed"]}
-        study.extras.append(stats.bootstrap(study.kept, analysis.source, resamples, **options))
+    given = (arguments[name] for name in ("data", "columns", "labels", "groups", "weights"))
+    study = Study(_analysis(whole_fit(fitting), wanted, *given), fitting, wanted)
     write_page(study, path, _as_written(arguments), arguments["title"], lang)
     return study.kept
 
 
-def _own(record: Any, arguments: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: arguments[field.name] for field in fields(record)}
-
-
 def _analysis(
-    data: Any,
     fitting: FitOptions,
+    wanted: Wanted,
+    data: Any,
     columns: Any,
-    aside: list[str],
     labels: Any,
     groups: Any,
     weights: Any,
 ) -> Analysis:
-    """The columns ``aside`` are not fitted."""
-    if is_path(data):
-        if not (weights is None or isinstance(weights, str)):
-            raise InputError("For a file, weights must be the name of one of its columns.")
-        reading = reading_of(data, columns, labels, groups, weights)
-        if aside:
-            excluded = reading.exclude or []
-            both = (
-                ",".join([excluded, *aside]) if isinstance(excluded, str) else [*excluded, *aside]
-            )
-            reading = replace(reading, exclude=both)
-        return analyse(listed(data), reading, fitting)
-    if fitting.matrix:
-        options: dict[str, Any] = {"n_samples": fitting.n_samples, "scale": fitting.scale}
-        return Analysis(pca_from_matrix(data, columns=columns, **options), ())
     if isinstance(data, Iterator | PCAResult):
         raise InputError(
             "A report reads the rows several times. Pass a path, a frame or an array, not "
             f"{'a result' if isinstance(data, PCAResult) else 'an iterator'}."
         )
-    if columns is None and is_frame(data):
-        data = _without(data, [name for name in (labels, groups, *aside) if isinstance(name, str)])
-    source = open_source(data, columns, weights, fitting.missing)
-    return Analysis(fit_rows(source, fitting), (), None, source)
+    if is_path(data):
+        if not (weights is None or isinstance(weights, str)):
+            raise InputError("For a file, weights must be the name of one of its columns.")
+        reading = wanted.reading(reading_of(data, columns, labels, groups, weights))
+        analysis = analyse_files(listed(data), reading, fitting)
+        data = analysis.table
+    else:
+        aside = [
+            name
+            for name in (labels, groups, *listed(wanted.supplementary))
+            if isinstance(name, str)
+        ]
+        analysed = _without(data, aside) if columns is None and is_frame(data) else data
+        analysis = analyse_data(analysed, fitting, columns, weights)
+    if fitting.matrix:
+        return analysis
+    return replace(analysis, rows=Rows(analysis.result, data, labels, groups, weights))
 
 
 def _without(frame: Any, names: list[str]) -> Any:

@@ -10,10 +10,10 @@ from mainaxis import stats
 from mainaxis.arrays import Floats
 from mainaxis.document import Line, Strong, phrase
 from mainaxis.messages import say, template
-from mainaxis.plot.cloud import largest
-from mainaxis.plot.lettering import shortened
-from mainaxis.plot.plane import percent
-from mainaxis.plot.variables import is_spectrum
+from mainaxis.names import component_name
+from mainaxis.plot.choices import largest
+from mainaxis.plot.lettering import percent, shortened
+from mainaxis.plot.pictures.loadings import is_spectrum
 from mainaxis.report.study import Components, Study
 from mainaxis.result import PCAResult
 from mainaxis.stats.variables import correlations_of
@@ -42,19 +42,19 @@ def findings(study: Study, lang: str) -> list[Line]:
 
 def about_components(components: Components, lang: str) -> Iterator[Line]:
     kept, drawn = components.kept, components.drawn
-    share = share_in_words(kept.explained_ratio.sum(), lang)
+    share = _share_in_words(kept.explained_ratio.sum(), lang)
     explained = Strong(say("report.explained", lang, count=kept.n_components, share=share))
     yield phrase("report.pair", lang, first=explained, second=why_so_many(components, lang))
     for at in range(min(drawn.n_components, _MOST_DESCRIBED)):
         share = percent(drawn.explained_ratio[at])
         key = "report.component" if at < kept.n_components else "report.spare_component"
         drivers = _drivers(drawn, drawn.loadings[:, at], drawn.loadings[:, at], lang)
-        yield phrase(key, lang, name=Strong(f"PC{at + 1}"), share=share, drivers=drivers)
+        yield phrase(key, lang, name=Strong(component_name(at)), share=share, drivers=drivers)
 
 
-def share_in_words(share: float, lang: str) -> str:
+def _share_in_words(share: float, lang: str) -> str:
     text = percent(share)
-    return say("report.over", lang, share=text[1:]) if text.startswith(">") else text
+    return say("command.over", lang, share=text[1:]) if text.startswith(">") else text
 
 
 def why_so_many(components: Components, lang: str) -> str:
@@ -136,7 +136,7 @@ def _about_groups(study: Study, lang: str) -> Iterator[Line]:
         lang,
         count=study.main.drawn.n_components,
         groups=subject,
-        name=f"PC{at + 1}",
+        name=component_name(at),
         share=percent(share),
         high=shortened(groups.names[int(means.argmax())]),
         low=shortened(groups.names[int(means.argmin())]),
@@ -144,7 +144,7 @@ def _about_groups(study: Study, lang: str) -> Iterator[Line]:
 
 
 def _about_rotation(study: Study, lang: str) -> Iterator[Line]:
-    rotation = study.rotation
+    rotation = study.statistics.rotation
     if rotation is None or len(rotation.names) < 2:
         return
     pattern, structure = rotation.loadings.values, rotation.structure.values
@@ -159,23 +159,23 @@ def _about_rotation(study: Study, lang: str) -> Iterator[Line]:
         )
 
 
-def _row(study: Study, position: int, lang: str) -> str:
-    name = study.row_names[position]
+def _row(study: Study, name: str, lang: str) -> str:
     return name if study.is_labelled else say("plot.a_row", lang, number=name)
 
 
 def _about_ranking(study: Study, lang: str) -> Iterator[Line]:
-    if study.ranking is None:
+    if (ranking := study.statistics.ranking) is None:
         return
-    order = [at for at in study.ranking.shown_rows(study.n_ranks_shown) if at is not None]
-    best = _joined([_row(study, at, lang) for at in order[: min(3, len(order) - 1)]], lang)
-    line = say("report.ranked", lang, best=best, worst=_row(study, order[-1], lang))
-    doubt = say("report.ranks_doubtful", lang) if study.ranking.recipe.doubtful.any() else ""
+    *best, worst = (
+        _row(study, ranking.name_of(at), lang) for at in ranking.shown_rows() if at is not None
+    )
+    line = say("report.ranked", lang, best=_joined(best[:3], lang), worst=worst)
+    doubt = say("report.ranks_doubtful", lang) if ranking.recipe.doubtful.any() else ""
     yield say("report.pair", lang, first=line, second=doubt).strip()
 
 
 def _about_outliers(study: Study, lang: str) -> Iterator[Line]:
-    found = study.outliers
+    found = study.statistics.outliers
     if found is None:
         return
     level = f"{100 * found.limits.level:g}%"
@@ -183,8 +183,8 @@ def _about_outliers(study: Study, lang: str) -> Iterator[Line]:
         yield say("report.no_outliers", lang, level=level)
         return
     worst = [
-        say("report.blamed", lang, row=shortened(_row(study, at, lang)), variable=shortened(blame))
-        for at, blame in zip(found.positions[:3].tolist(), found.worst["blame"], strict=False)
+        say("report.blamed", lang, row=shortened(_row(study, row, lang)), variable=shortened(blame))
+        for row, blame in zip(found.worst.row_names[:3], found.worst["blame"], strict=False)
     ]
     expected = found.n_rows * (1 - found.limits.level)
     # Three standard deviations of a count that chance alone decides.

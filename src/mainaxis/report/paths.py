@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from mainaxis.errors import InputError
-from mainaxis.files.atomic import PathLike, check_output
+from mainaxis.files.atomic import PathLike
 
 
-def check_page_output(path: PathLike, inputs: Sequence[PathLike] = ()) -> None:
-    """Refuse, before any long work, a path that the page cannot have."""
-    check_output(path, inputs)
+def check_page_name(path: PathLike) -> None:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(
             f"A report is a web page, so end the name {path} in .html. For a PDF, print that page."

@@ -23,9 +23,9 @@ from mainaxis.document import (
 )
 from mainaxis.messages import say, translated
 from mainaxis.plot.cloud import MOST_GROUPS
-from mainaxis.plot.variables import are_correlations, is_spectrum
+from mainaxis.plot.pictures.loadings import are_correlations, is_spectrum
 from mainaxis.report.download import scores_link
-from mainaxis.report.findings import about_components, findings, share_in_words, why_so_many
+from mainaxis.report.findings import about_components, findings, why_so_many
 from mainaxis.report.study import Components, Study
 from mainaxis.report.tables import STRONG, cornered, loadings_table, variables_table
 from mainaxis.result import PCAResult
@@ -33,9 +33,12 @@ from mainaxis.summary import basis_sentence, variance_table
 
 _FEWEST_LISTED = 10  # components
 _LOWEST_KMO = 6
+_ALL_RANKS, _SOME_RANKS = 250, 30
 
 
 def sections(study: Study, command: str, lang: str) -> list[Block]:
+    statistics = study.statistics
+    extras = (statistics.variables, statistics.supplementary, statistics.intervals)
     return [
         *_findings(study, lang),
         *_second_opinion(study, lang),
@@ -44,7 +47,7 @@ def sections(study: Study, command: str, lang: str) -> list[Block]:
         *_how_many(study.main, lang),
         *_loadings(study.kept, lang),
         *_pictures(study, lang),
-        *(block for extra in study.extras for block in extra.blocks(lang)),
+        *(block for extra in extras if extra for block in extra.blocks(lang)),
         *_rotation(study, lang),
         *_ranking(study, lang),
         *_outliers(study, lang),
@@ -64,10 +67,7 @@ def _findings(study: Study, lang: str) -> Iterator[Block]:
     yield Paragraph(say(f"report.of_{kind}", lang, **sizes), "subtitle")
     yield Heading(say("report.findings", lang))
     if study.dominant is not None:
-        column, share = (study.dominant.values[key] for key in ("column", "share"))
-        lead = Strong(
-            say("report.dominant", lang, column=column, share=share_in_words(share, lang))
-        )
+        lead = Strong(say("report.dominant", lang, **study.dominant.values))
         yield Paragraph(phrase("report.dominant_advice", lang, lead=lead), "caution")
     if not kept.centered:
         yield Paragraph(say("report.uncentred", lang), "caution")
@@ -139,7 +139,8 @@ def _pictures(study: Study, lang: str) -> Iterator[Block]:
             say("report.hover_remote" if cloud.density else "report.hover", lang), "note screen"
         )
         if p == 2:
-            ax = plot.projection(drawn, study.rows.data, lang=lang, **study.rows.roles)
+            roles = {role: study.rows.given.get(role) for role in ("labels", "groups")}
+            ax = plot.projection(drawn, study.rows.data, lang=lang, **roles)
             yield _figure(ax, "projection", lang)
         yield _figure(
             plot.scores(drawn, cloud, lang=lang), "scores" if has_plane else "by_row", lang
@@ -159,7 +160,7 @@ def _pictures(study: Study, lang: str) -> Iterator[Block]:
 
 
 def _rotation(study: Study, lang: str) -> Iterator[Block]:
-    if (rotation := study.rotation) is None:
+    if (rotation := study.statistics.rotation) is None:
         return
     heading, method, unsorted, *rest = rotation.blocks(lang)
     assert isinstance(unsorted, Table)
@@ -173,31 +174,35 @@ def _rotation(study: Study, lang: str) -> Iterator[Block]:
 
 
 def _ranking(study: Study, lang: str) -> Iterator[Block]:
-    if study.ranking is not None:
-        yield from replace(study.ranking, labels=study.row_names).blocks(lang, study.n_ranks_shown)
-    elif study.no_ranking:
+    statistics = study.statistics
+    if ranking := statistics.ranking:
+        yield from ranking.blocks(
+            lang, _SOME_RANKS if len(ranking.ranks) > _ALL_RANKS else _ALL_RANKS
+        )
+    elif statistics.no_ranking:
         yield Heading(say("stats.ranking", lang))
-        yield Paragraph(translated(study.no_ranking, lang))
+        yield Paragraph(translated(statistics.no_ranking, lang))
 
 
 def _outliers(study: Study, lang: str) -> Iterator[Block]:
-    if study.rows is None:
-        return
-    yield Heading(say("stats.unusual", lang))
-    if study.outliers is None:
-        yield Paragraph(translated(study.no_outliers, lang))
-        return
-    has_q = study.outliers.limits.q is not None
-    yield Paragraph(say("report.distances" if has_q else "report.distance", lang))
-    yield _figure(plot.outliers(study.kept, study.distances, lang=lang), "outliers", lang)
-    yield from study.outliers.named(study.row_names).blocks(lang)[1:]
+    statistics = study.statistics
+    if outliers := statistics.outliers:
+        heading, *figures = outliers.blocks(lang)
+        yield heading
+        yield Paragraph(say("report.distances" if outliers.limits.q else "report.distance", lang))
+        yield _figure(plot.outliers(study.kept, study.distances, lang=lang), "outliers", lang)
+        yield from figures
+    elif statistics.no_limits:
+        yield Heading(say("stats.unusual", lang))
+        yield Paragraph(translated(statistics.no_limits, lang))
 
 
 def _method(study: Study, command: str, lang: str) -> Iterator[Block]:
     conventions = [basis_sentence(study.kept, lang)]
     conventions += [say(f"report.rule_{key}", lang) for key in ("words", "sign")]
-    if study.rows is not None and not study.is_labelled:
-        conventions.append(say(f"report.numbered_{study.rows.numbering}", lang))
+    if (rows := study.rows) is not None and not study.is_labelled:
+        way = "from_1" if rows.table else "by_index" if "numbers" in rows.given else "from_0"
+        conventions.append(say(f"report.numbered_{way}", lang))
     if study.kept.whiten:
         conventions.append(say("report.whitened", lang))
     if study.rows is not None:

@@ -7,6 +7,7 @@ document. A statistic that has no value for the data raises ``Undefined``, which
 
 from mainaxis.stats.adequacy import KMO, Bartlett, Suitability, bartlett, kmo, suitability
 from mainaxis.stats.choosing import Choice, how_many, parallel_analysis
+from mainaxis.stats.groups import Groups, supplementary_groups
 from mainaxis.stats.intervals import Intervals, bootstrap
 from mainaxis.stats.labelled import Labelled, Undefined, blocks_or_reason
 from mainaxis.stats.limits import Limits, control_limits, with_limits
@@ -22,12 +23,7 @@ from mainaxis.stats.monitoring import (
 from mainaxis.stats.ranking import Ranking, rank
 from mainaxis.stats.rotation import Rotation, rotate
 from mainaxis.stats.rows import fill, row_contributions, row_cos2, row_distances
-from mainaxis.stats.supplementary import (
-    Groups,
-    Supplementary,
-    supplementary_groups,
-    supplementary_variables,
-)
+from mainaxis.stats.supplementary import Supplementary, supplementary_variables
 from mainaxis.stats.variables import (
     Variables,
     communalities,

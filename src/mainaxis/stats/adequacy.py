@@ -13,7 +13,7 @@ from mainaxis.errors import InputError
 from mainaxis.fit import fit_source, pca
 from mainaxis.messages import Note, say, translated
 from mainaxis.result import PCAResult
-from mainaxis.stats.labelled import Labelled, Shown, Undefined, ratio
+from mainaxis.stats.labelled import Labelled, Statistic, Undefined, ratio
 from mainaxis.stats.passes import refitted
 from mainaxis.stats.variables import correlations_of, unit_axes
 
@@ -22,7 +22,7 @@ _UNCORRELATED = 1e-12
 
 
 @dataclass(frozen=True, repr=False)
-class KMO(Shown):
+class KMO(Statistic):
     """Σr² / (Σr² + Σq²) over pairs of variables, for correlations r and partial correlations q."""
 
     overall: float
@@ -41,7 +41,7 @@ class KMO(Shown):
 
 
 @dataclass(frozen=True, repr=False)
-class Bartlett(Shown):
+class Bartlett(Statistic):
     """χ² = -(n - 1 - (2p + 5) / 6) ln det R, against the hypothesis that R is the identity."""
 
     chisq: float
@@ -59,7 +59,7 @@ class Bartlett(Shown):
 
 
 @dataclass(frozen=True, repr=False)
-class Suitability(Shown):
+class Suitability(Statistic):
     """Both statistics. One that is undefined is None, and ``reasons`` says why."""
 
     kmo: KMO | None

@@ -15,13 +15,14 @@ from mainaxis.document import Block, Heading, Paragraph, Table
 from mainaxis.errors import InputError
 from mainaxis.fit import spectrum_of
 from mainaxis.messages import Note, say, translated
+from mainaxis.names import component_names
 from mainaxis.result import PCAResult
-from mainaxis.stats.labelled import Labelled, Shown, Undefined
+from mainaxis.stats.labelled import Labelled, Statistic, Undefined
 from mainaxis.stats.passes import refitted
 
 
 @dataclass(frozen=True, repr=False)
-class Choice(Shown):
+class Choice(Statistic):
     """``choice["parallel"]`` is that rule's count: 0 if nothing stands out, None if undefined."""
 
     counts: Mapping[str, int | None]
@@ -98,8 +99,7 @@ def parallel_analysis(
 
 def _as_eigenvalues(whole: PCAResult, shares: Mapping[str, Floats]) -> Labelled:
     values = np.column_stack([*shares.values()]) * whole.total_variance
-    names = [f"PC{number + 1}" for number in range(len(values))]
-    return Labelled(values, names, [*shares], "component", "#.5g")
+    return Labelled(values, component_names(len(values)), [*shares], "component", "#.5g")
 
 
 def with_spectrum(result: PCAResult, data: Any, weights: Any) -> PCAResult:

@@ -14,7 +14,7 @@ from mainaxis.errors import InputError
 from mainaxis.messages import Note, say
 from mainaxis.result import PCAResult
 from mainaxis.stats.choosing import checked_level, checked_seed
-from mainaxis.stats.labelled import Labelled, Shown, Undefined, number, ratio
+from mainaxis.stats.labelled import Labelled, Statistic, Undefined, number, ratio
 from mainaxis.stats.passes import safe_unit, training_rows
 from mainaxis.stats.resampling import Resampler
 
@@ -23,7 +23,7 @@ _STABLE = 0.9  # the cosine with its original that a component keeps in most res
 
 
 @dataclass(frozen=True, repr=False)
-class Intervals(Shown):
+class Intervals(Statistic):
     """For the kept components that are not null."""
 
     eigenvalues: Labelled
@@ -53,7 +53,7 @@ class Intervals(Shown):
             Heading(say("stats.bootstrap", lang)),
             Paragraph(say("stats.bootstrap_how", lang, **how)),
             grid(names, header, lambda i, j: number(values[i, j], "#.5g")),
-            grid(self.loadings.rows or (), names, interval, caption=caption, max_rows=40),
+            grid(self.loadings.row_names, names, interval, caption=caption, max_rows=40),
         ]
         if unstable := [
             names[at] for at in np.flatnonzero(self.stability.values < _STABLE).tolist()
@@ -94,23 +94,21 @@ def bootstrap(
         raise Undefined(Note("stats.needs_n"))
     if n < _FEWEST_ROWS:
         raise Undefined(Note("stats.bootstrap_needs_rows", least=_FEWEST_ROWS))
-    if safe_unit(result) != 1:
-        raise Undefined(Note("stats.out_of_range"))
     memory.require(40 * resamples * k * p, f"Keeping {resamples:,} resamples", "Ask for fewer.")
     resampler = Resampler(result, training_rows(result, data, weights), seed)
     deviations, axes = resampler.draw(resamples)
-    loadings = axes * deviations[:, :, None]
-    tails = _tails(level, n)
-    estimates = result.eigenvalues[:k]
-    bounds = _eigenvalue_bounds(
-        estimates, deviations**2, tails, result.total_variance if result.scaled else np.inf
-    )
+    unit, tails = safe_unit(result), _tails(level, n)
+    loadings = axes * (deviations * unit)[:, :, None]
+    most = result.total_variance if result.scaled else np.inf
+    bounds = _eigenvalue_bounds((result.deviations[:k] / unit) ** 2, deviations**2, tails, most)
+    with np.errstate(over="ignore", under="ignore"):  # as the eigenvalues themselves do
+        eigenvalues = np.column_stack([result.eigenvalues[:k], *bounds * unit * unit])
     low, high = np.quantile(loadings, tails, axis=0, method="weibull").transpose(0, 2, 1)
     cosines = np.einsum("bkp,kp->bk", axes, result.components[:k])
     names, columns = result.component_names[:k], result.columns
     ends = ["eigenvalue", "low", "high"]
     return Intervals(
-        Labelled(np.column_stack([estimates, *bounds]), names, ends, "component", "#.5g"),
+        Labelled(eigenvalues, names, ends, "component", "#.5g"),
         Labelled(result.loadings[:, :k], columns, names),
         Labelled(low, columns, names),
         Labelled(high, columns, names),

@@ -40,6 +40,14 @@ class Shown(ABC):
         return Document("", self.blocks()).to_html_fragment()
 
 
+class Statistic(Shown):
+    """One that ``mainaxis fit --json`` can print too."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Return its keys of that object."""
+
+
 def blocks_or_reason(statistic: Callable[[], Shown], lang: str = "en") -> list[Block]:
     """Return the blocks of ``statistic()``, or one paragraph on why it is undefined."""
     try:
@@ -67,6 +75,10 @@ class Labelled(Shown, NDArrayOperatorsMixin):
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
+    @property
+    def row_names(self) -> Sequence[str]:
+        return () if self.rows is None else self.rows
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype, copy=copy)
 
@@ -89,7 +101,7 @@ class Labelled(Shown, NDArrayOperatorsMixin):
             is_column = self.values.ndim == 2 and key in self.columns
             key = (slice(None), key) if is_column else (key,)
         if isinstance(key, tuple) and any(isinstance(part, str) for part in key):
-            key = tuple(map(_position, key, (self.rows or (), self.columns)))
+            key = tuple(map(_position, key, (self.row_names, self.columns)))
         return self.values[key]
 
     def tolist(self) -> Any:
@@ -101,14 +113,16 @@ class Labelled(Shown, NDArrayOperatorsMixin):
     def to_pandas(self, index: Any = None) -> Any:
         import pandas
 
+        from mainaxis.sources.frames import frame_of
+
         if index is None and self.rows is not None:
             index = pandas.Index(list(self.rows), name=self.corner)
         if self.values.ndim == 1:
             return pandas.Series(self.values, index, name=self.columns[0])
-        frame = pandas.DataFrame(self.values, index, list(self.columns), copy=False)
+        frame = frame_of("pandas", self.values, self.columns, index)
         return frame.assign(**self.extra) if self.extra else frame
 
-    def to_frame(self, library: str) -> Any:
+    def to_frame(self, library: Any) -> Any:
         """Return a frame of "pandas", "polars" or "pyarrow". The last two get a column of names."""
         if library == "pandas":
             return self.to_pandas()
@@ -118,8 +132,7 @@ class Labelled(Shown, NDArrayOperatorsMixin):
         columns |= zip(self.columns, self._matrix.T, strict=True)
         for name, cells in self.extra.items():
             columns[name] = cells.tolist() if cells.dtype == object else cells
-        backend: Any = library
-        return nw.from_dict(columns, backend=backend).to_native()
+        return nw.from_dict(columns, backend=library).to_native()
 
     def as_fitted(self, result: PCAResult) -> Any:
         """Return a frame if ``result`` was fitted to one."""
@@ -140,8 +153,9 @@ class Labelled(Shown, NDArrayOperatorsMixin):
                 return number(numbers[row, column], self.style)
             return str(extra[column - len(self.columns)][row])
 
-        names: Any = _Numbered(len(self)) if self.rows is None else self.rows
-        return grid(names, [*self.columns, *self.extra], cell, caption=caption, max_rows=max_rows)
+        names: Any = range(len(self)) if self.rows is None else self.rows
+        table = grid(names, [*self.columns, *self.extra], cell, caption=caption, max_rows=max_rows)
+        return table._replace(rows=[[str(name), *cells] for name, *cells in table.rows])
 
     def blocks(self, lang: str = "en") -> list[Block]:
         return [self.table(max_rows=40 if self.rows is not None else 20)]
@@ -167,14 +181,3 @@ def _position(key: Any, names: Sequence[str]) -> Any:
     if key not in names:
         raise KeyError(key)
     return list(names).index(key)
-
-
-class _Numbered:
-    def __init__(self, count: int) -> None:
-        self.count = count
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __getitem__(self, row: int) -> str:
-        return str(row)

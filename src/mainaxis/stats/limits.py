@@ -13,7 +13,7 @@ from mainaxis.errors import InputError
 from mainaxis.messages import Note, say
 from mainaxis.result import PCAResult
 from mainaxis.stats.choosing import checked_level, with_spectrum
-from mainaxis.stats.labelled import Shown, Undefined, number
+from mainaxis.stats.labelled import Statistic, Undefined, number
 from mainaxis.stats.passes import safe_unit
 
 Q_METHODS = ("held-out", "jackson-mudholkar", "box")
@@ -22,7 +22,7 @@ _LEAST_RESIDUAL = 1e-7
 
 
 @dataclass(frozen=True, repr=False)
-class Limits(Shown):
+class Limits(Statistic):
     """A share ``level`` of ordinary rows stays under each limit."""
 
     level: float

@@ -14,14 +14,13 @@ from mainaxis.document import Block, Heading, Line, Paragraph, Table
 from mainaxis.errors import InputError
 from mainaxis.messages import Note, say, translated
 from mainaxis.result import Missing, PCAResult
-from mainaxis.stats.labelled import Labelled, Shown, Undefined, number
+from mainaxis.rows import Rows
+from mainaxis.stats.labelled import Labelled, Statistic, Undefined, number
 from mainaxis.stats.limits import Limits, has_residual, limits_of, with_limits
 from mainaxis.stats.passes import (
-    as_table,
     over_rows,
     row_table,
     safe_unit,
-    source_for,
     squared_lengths,
     treating,
 )
@@ -130,13 +129,13 @@ def monitor(
 
     ``result`` comes from ``with_limits``. Set ``training`` if these are the rows that were fitted.
     """
-    judge, data = Monitor(treating(result, missing), training), as_table(data)
-    numbers = np.vstack([judge.numbers(part) for part in source_for(result, data).parts()])
-    return judge.table(numbers).like(data)
+    judge, rows = Monitor(treating(result, missing), training), Rows(result, data)
+    numbers = np.vstack([judge.numbers(batch.matrix) for batch in rows])
+    return judge.table(numbers).like(rows.data)
 
 
 @dataclass(frozen=True, repr=False)
-class Outliers(Shown):
+class Outliers(Statistic):
     """How many rows pass each limit, and the worst of them."""
 
     limits: Limits
@@ -146,11 +145,6 @@ class Outliers(Shown):
     positions: Array
     """Of the worst rows, counted from 0."""
     worst: Labelled
-
-    def named(self, labels: Any) -> Outliers:
-        """Return the same with the rows named ``labels[position]``."""
-        names = [str(labels[position]) for position in self.positions.tolist()]
-        return replace(self, worst=replace(self.worst, rows=names))
 
     def blocks(self, lang: str = "en") -> list[Block]:
         blocks: list[Block] = [
@@ -169,11 +163,11 @@ class Outliers(Shown):
             ("* " if worst[f"{name}_alarm"][at] else "") + number(worst[name][at], "#.4g")
             for name in worst.columns
         ]
-        return [(worst.rows or ())[at], *marked, worst["blame"][at]]
+        return [worst.row_names[at], *marked, worst["blame"][at]]
 
     def to_dict(self) -> dict[str, Any]:
         worst = self.worst
-        rows = zip(self.positions.tolist(), worst.rows or (), worst.tolist(), strict=True)
+        rows = zip(self.positions.tolist(), worst.row_names, worst.tolist(), strict=True)
         listed = [
             {"row": row + 1, "label": label, "t2": t2, "q": q, "blame": blame}
             for (row, label, (t2, q)), blame in zip(rows, worst["blame"], strict=True)
@@ -189,12 +183,13 @@ def outliers(
     *,
     training: bool = True,
     missing: Missing | None = None,
+    weights: Any = None,
     **options: Any,
 ) -> Outliers:
     """Return the ``count`` rows that pass a limit by the largest factor, in bounded memory.
 
     If ``result`` has no limits yet, or any ``options`` of ``control_limits`` are given, the limits
-    are set from ``data``.
+    are set from ``data``. Rows of weight 0 are passed over.
     """
     if not (isinstance(count, int | np.integer) and count >= 0):
         raise InputError(f"count is {count!r}. Give the number of rows to list, such as 10.")
@@ -204,19 +199,26 @@ def outliers(
                 "Setting the limits would use up the iterator. Set them first, with "
                 "mainaxis.stats.with_limits, and pass a new iterator here."
             )
-        result = with_limits(result, data, **options)
-    judge, data = Monitor(treating(result, missing), training), as_table(data)
+        result = with_limits(result, data, weights=weights, **options)
+    judge = Monitor(treating(result, missing), training)
     bars = np.array([judge.t2_limit, judge.q_limit])
-    worst, over, start, n_rows = np.empty((0, 5)), np.zeros(2, int), 0, 0
-    for part in source_for(result, data).parts():
-        numbers = judge.numbers(part)
+    worst, over, n_rows = np.empty((0, 4)), np.zeros(2, int), 0  # the numbers, and the position
+    names: dict[int, str] = {}
+
+    def worst_first(numbers: Floats) -> Array:
+        return np.argsort(-np.fmax.reduce(numbers[:, :2] / bars, axis=1), kind="stable")[:count]
+
+    for batch in Rows(result, data, weights=weights):
+        numbers = judge.numbers(batch.matrix)
+        if batch.weights is not None:
+            numbers[batch.weights == 0] = np.nan
         over += np.count_nonzero(numbers[:, :2] > bars, axis=0)
         n_rows += int(np.count_nonzero(~np.isnan(numbers[:, 0])))
-        rows = np.flatnonzero(numbers[:, 2] >= 0)
-        excess = np.fmax.reduce(numbers[rows, :2] / bars, axis=1)
-        worst = np.vstack([worst, np.column_stack([numbers[rows], rows + start, excess])])
-        worst = worst[np.argsort(-worst[:, 4], kind="stable")[:count]]
-        start += len(numbers)
-    n_t2, n_q = over.tolist()
-    found = Outliers(judge.limits, n_rows, n_t2, n_q, worst[:, 3].astype(int), judge.table(worst))
-    return found.named(data.index if hasattr(data, "iloc") else range(start))
+        alarms = np.flatnonzero(numbers[:, 2] >= 0)
+        own = alarms[worst_first(numbers[alarms])]
+        names |= zip((own + batch.place.start).tolist(), batch.names(own), strict=True)
+        worst = np.vstack([worst, np.column_stack([numbers[own], own + batch.place.start])])
+        worst = worst[worst_first(worst)]
+    positions, (n_t2, n_q) = worst[:, 3].astype(int), over.tolist()
+    table = replace(judge.table(worst), rows=[names[at] for at in positions.tolist()])
+    return Outliers(judge.limits, n_rows, n_t2, n_q, positions, table)

@@ -17,7 +17,7 @@ from mainaxis.fit import fit_source, pca_from_matrix
 from mainaxis.kernels import threads
 from mainaxis.result import Missing, PCAResult, checked_missing
 from mainaxis.sources import as_source
-from mainaxis.sources.selection import Fitted, checked_weights
+from mainaxis.sources.selection import Fitted
 from mainaxis.sources.tables import is_one_row, one_row
 from mainaxis.stats.labelled import Labelled
 
@@ -31,12 +31,7 @@ _SAME_SPREAD = 1e-2  # far above what rounding leaves, even in float32
 def source_for(result: PCAResult, data: Any, weights: Any = None, drop: bool = False) -> Source:
     """Return the columns of ``data`` that ``result`` was fitted to."""
     fitted = Fitted(result.names, result.input_width)
-    return as_source(as_table(data), None, weights, drop, fitted)
-
-
-def as_table(data: Any) -> Any:
-    """Take a flat row as a table of one row."""
-    return one_row(data) if is_one_row(data) else data
+    return as_source(one_row(data) if is_one_row(data) else data, None, weights, drop, fitted)
 
 
 def treating(result: PCAResult, missing: Missing | None) -> PCAResult:
@@ -91,12 +86,6 @@ def standardised_blocks(result: PCAResult, part: Matrix) -> Iterator[tuple[slice
     n, p = part.shape
     for rows in threads.split(n, n * p // _BLOCK_VALUES if isinstance(part, Dense) else 1):
         yield rows, over_rows(result, lambda values: values, p, part, rows)
-
-
-def collected(result: PCAResult, data: Any, function: RowFunction, width: int) -> Floats:
-    """Return ``over_rows`` of all the data, as one array."""
-    parts = [over_rows(result, function, width, part) for part in source_for(result, data).parts()]
-    return parts[0] if len(parts) == 1 else np.vstack(parts)
 
 
 def row_table(
@@ -207,36 +196,3 @@ class Filled(Source):
 
     def map_rows(self, function: Callable[[Matrix], Array], names: Sequence[str]) -> Any:
         return self.source.map_rows(lambda part: function(Dense(self.result.filled(part))), names)
-
-
-def numbers_in(data: Any, columns: Any = None) -> tuple[Floats, Sequence[str] | None]:
-    """Return some columns of ``data`` as one array, gaps and all, and their names."""
-    source = as_source(data, columns)
-    return np.vstack([rows for part in source.parts() for rows, _ in part.slices()]), source.names
-
-
-def weights_in(data: Any, weights: Any) -> Floats | None:
-    """Return one weight a row. ``weights`` is these, or the name of their column in ``data``."""
-    if weights is None:
-        return None
-    return checked_weights(
-        numbers_in(data, weights)[0][:, 0] if isinstance(weights, str) else weights
-    )
-
-
-def beside(
-    result: PCAResult, data: Any, weights: Any, values: Array
-) -> Iterator[tuple[Matrix, Floats | None, Array]]:
-    """Yield each part of the data with its weights, and its rows of ``values``."""
-    counts, start = weights_in(data, weights), 0
-    if counts is not None and len(counts) != len(values):
-        raise InputError(f"There are {len(counts):,} weights for {len(values):,} rows.")
-    for part in source_for(result, data).parts():
-        rows = slice(start, start := start + part.shape[0])
-        if start <= len(values):
-            yield part, part.weights if counts is None else counts[rows], values[rows]
-    if start != len(values):
-        raise InputError(
-            f"The data has {start:,} rows, but {len(values):,} are given beside it. Give one for "
-            "each row."
-        )

@@ -11,13 +11,13 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.document import Block, Heading, Line, Paragraph, Table, grid, shown
-from mainaxis.errors import InputError
 from mainaxis.messages import Note, say
 from mainaxis.result import Missing, PCAResult
+from mainaxis.rows import Rows
 from mainaxis.sources.selection import find_columns, listed
 from mainaxis.sources.tables import is_frame
-from mainaxis.stats.labelled import Labelled, Shown, Undefined, number
-from mainaxis.stats.passes import collected, treating
+from mainaxis.stats.labelled import Labelled, Statistic, Undefined, number
+from mainaxis.stats.passes import RowFunction, over_rows, treating
 from mainaxis.stats.rotation import Rotation
 from mainaxis.stats.variables import correlations_of
 
@@ -69,8 +69,8 @@ class Recipe:
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking(Shown):
-    """Arrays in the order of the rows. Rank 1 is the best; a row that cannot be scored has NaN."""
+class Ranking(Statistic):
+    """Arrays in the order of the rows. Rank 1 is the best; a row that has no rank has NaN."""
 
     scores: Floats
     ranks: Floats
@@ -92,6 +92,9 @@ class Ranking(Shown):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.asarray(replace(self, _data=None).table, dtype)
+
+    def name_of(self, row: int) -> str:
+        return str(row if self.labels is None else self.labels[row])
 
     def shown_rows(self, max_rows: int = 60) -> list[int | None]:
         """Return the positions of the rows that ``blocks`` lists: None stands for the middle."""
@@ -117,7 +120,7 @@ class Ranking(Shown):
         best, worst = f"{self.best[row]:,.0f}", f"{self.worst[row]:,.0f}"
         return [
             f"{self.ranks[row]:,.0f}",
-            str(row if self.labels is None else self.labels[row]),
+            self.name_of(row),
             number(self.scores[row], "z.4f" if self.recipe.is_scaled else "z#.6g"),
             best if best == worst else f"{best}–{worst}",
         ]
@@ -150,14 +153,17 @@ def rank(
     *,
     lower_is_better: Any = (),
     labels: Any = None,
+    weights: Any = None,
     missing: Missing | None = None,
 ) -> Ranking:
     """Rank the rows by their scores, weighted by each component's share of the variance.
 
     Each component is first turned so that it rises as the indicators improve. ``lower_is_better``
-    names those that improve as they fall. ``labels`` name the rows; a pandas index does by default.
+    names those that improve as they fall. ``labels`` name the rows; by default a pandas index or a
+    file's labels do. A row of weight 0 gets no rank, and every other counts once.
     """
     fit = treating(result.result if isinstance(result, Rotation) else result, missing)
+    rows = Rows(fit, data, labels, weights=weights)
     recipe, axes = _recipe(result, fit, lower_is_better)
     axes, doubtful = axes * recipe.weights, recipe.doubtful
     firm = axes[:, ~doubtful] @ recipe.signs[~doubtful]
@@ -171,20 +177,27 @@ def rank(
         return np.column_stack([terms[:, :2], np.abs(terms[:, 2:]).sum(axis=1)])
 
     if few := are_few(fit.n_samples or 1):
-        terms = collected(fit, data, lambda rows: rows @ vectors, 2 + n_doubtful)
-        terms = terms if (few := are_few(len(terms))) else summed(terms)
+        terms, counted, labels = _read(fit, rows, lambda z: z @ vectors, 2 + n_doubtful)
+        terms = terms if (few := are_few(counted.sum())) else summed(terms)
     else:
-        terms = collected(fit, data, lambda rows: summed(rows @ vectors), 3)
-    if labels is None and hasattr(data, "iloc"):
-        labels = data.index
-    elif labels is not None and len(labels := np.asarray(labels, object)) != len(terms):
-        raise InputError(f"There are {len(labels):,} labels for {len(terms):,} rows.")
-    scored = ~np.isnan(terms[:, 0])
+        terms, counted, labels = _read(fit, rows, lambda z: summed(z @ vectors), 3)
     places = np.full((3, len(terms)), np.nan)
-    places[:, scored] = _places(terms if scored.all() else terms[scored], few)
+    places[:, counted] = _places(terms if counted.all() else terms[counted], few)
     ranks, best, worst = places
-    frame = data if is_frame(data) else None
+    frame = rows.data if is_frame(rows.data) and not rows.table else None
     return Ranking(terms[:, 0].copy(), ranks, best, worst, few, recipe, labels, frame)
+
+
+def _read(fit: PCAResult, rows: Rows, terms_of: RowFunction, width: int) -> tuple[Any, Array, Any]:
+    """Return every row's terms, whether it gets a rank, and its name."""
+    terms, counted, names = [], [], []
+    for batch in rows:
+        terms.append(over_rows(fit, terms_of, width, batch.matrix))
+        counted.append(~np.isnan(terms[-1][:, 0]) & (batch.weights is None or batch.weights > 0))
+        if rows.table:
+            names.append(batch.numbers if batch.labels is None else np.array(batch.names(), object))
+    known = rows.given.get("labels", rows.given.get("numbers"))
+    return np.vstack(terms), np.concatenate(counted), np.concatenate(names) if names else known
 
 
 def _recipe(result: PCAResult | Rotation, fit: PCAResult, lower: Any) -> tuple[Recipe, Floats]:

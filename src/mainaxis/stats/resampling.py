@@ -14,7 +14,7 @@ from mainaxis.core.request import reciprocals
 from mainaxis.fit import fit_source
 from mainaxis.kernels import threads
 from mainaxis.result import PCAResult
-from mainaxis.stats.passes import TrainingRows
+from mainaxis.stats.passes import TrainingRows, safe_unit
 
 _BUNDLES, _WIDEST_BUNDLED = 1_000, 150
 _SQUARABLE = 1e-5  # a deviation that is this share of the first survives in a scatter matrix
@@ -33,7 +33,7 @@ class Resampler:
         self.result, self.random = result, np.random.default_rng(seed)
         self.p, self.n = len(result.mean), float(result.n_samples or 0)
         self.n_candidates = min(result.rank + _RIVALS, self.p)
-        self.unit = 1.0 if result.scaled else result.total_deviation
+        self.unit = 1.0 if result.scaled else result.total_deviation / safe_unit(result)
         sizes = result.deviations
         squarable = self.p <= _WIDEST_BUNDLED and sizes[result.rank - 1] > _SQUARABLE * sizes[0]
         self.pairs = np.triu_indices(self.p + 1 if squarable else 0)
@@ -71,7 +71,10 @@ class Resampler:
         self.dealt += len(rows)
 
     def draw(self, resamples: int) -> tuple[Floats, Floats]:
-        """Return resamples x k deviations and resamples x k x p axes, matched to the result's."""
+        """Return resamples x k deviations and resamples x k x p axes, matched to the result's.
+
+        The deviations are in the ``safe_unit``.
+        """
         size = max(self.p**2, len(self.counts)) if self.products is not None else _BATCH_VALUES
         batches = threads.split(resamples, max(2, resamples * size // _BATCH_VALUES))
         jobs = list(zip(batches, self.random.spawn(len(batches)), strict=True))

@@ -13,7 +13,7 @@ from mainaxis.document import Block, Heading, Paragraph, Table, grid
 from mainaxis.errors import InputError
 from mainaxis.messages import say
 from mainaxis.result import Missing, PCAResult
-from mainaxis.stats.labelled import Labelled, Shown, number
+from mainaxis.stats.labelled import Labelled, Statistic, number
 from mainaxis.stats.passes import row_table
 from mainaxis.stats.variables import unit_axes
 from mainaxis.stats.varimax import varimax_turn
@@ -23,7 +23,7 @@ _NO_LOADING = 1e-10  # of a variable's standard deviation: such a row has no dir
 
 
 @dataclass(frozen=True, repr=False)
-class Rotation(Shown):
+class Rotation(Statistic):
     """Rotated components RC1, RC2, ..., by falling variance and under the usual sign rule."""
 
     result: PCAResult

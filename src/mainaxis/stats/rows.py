@@ -9,9 +9,9 @@ import numpy as np
 from mainaxis.arrays import Floats
 from mainaxis.messages import Note
 from mainaxis.result import Missing, PCAResult
-from mainaxis.sources.selection import checked_weights
+from mainaxis.rows import Rows
 from mainaxis.stats.labelled import Labelled, Undefined, ratio
-from mainaxis.stats.passes import collected, mapped, row_table, squared_lengths, weights_in
+from mainaxis.stats.passes import mapped, over_rows, row_table, squared_lengths
 
 
 def row_cos2(result: PCAResult, data: Any, *, missing: Missing | None = None) -> Any:
@@ -48,9 +48,11 @@ def row_contributions(result: PCAResult, data: Any, *, weights: Any = None) -> A
 
     if weights is None:
         return row_table(result, data, None, shares, names, ".2%")
-    values = collected(result, data, shares, len(names))
-    values *= checked_weights(weights_in(data, weights), len(values))[:, None]
-    return Labelled(values, None, names, "row", ".2%").like(data)
+    found = [
+        over_rows(result, shares, len(names), batch.matrix) * np.c_[batch.weights]
+        for batch in Rows(result, data, weights=weights)
+    ]
+    return Labelled(np.vstack(found), None, names, "row", ".2%").like(data)
 
 
 def fill(result: PCAResult, data: Any) -> Any:

@@ -11,13 +11,13 @@ from mainaxis.arrays import Floats
 from mainaxis.document import Block, Bullets, Heading, Paragraph
 from mainaxis.messages import say
 from mainaxis.result import PCAResult
-from mainaxis.stats.labelled import Labelled, Shown, ratio
+from mainaxis.stats.labelled import Labelled, Statistic, ratio
 
 _MOST_TERMS, _MOST_EQUATIONS = 12, 6
 
 
 @dataclass(frozen=True, repr=False)
-class Variables(Shown):
+class Variables(Statistic):
     """Tables of p variables by k components. A constant variable has NaN for a correlation."""
 
     result: PCAResult

@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.core.source import Matrix
 from mainaxis.document import Block, Heading, grid
 from mainaxis.errors import InputError
 from mainaxis.messages import say
 from mainaxis.result import PCAResult
-from mainaxis.sources.selection import find_columns
-from mainaxis.sources.tables import is_frame
-from mainaxis.stats.labelled import Labelled, Shown, number, ratio
-from mainaxis.stats.passes import (
-    beside,
-    squared_lengths,
-    standardised_blocks,
-)
+from mainaxis.rows import Batch, Rows, text_of
+from mainaxis.stats.labelled import Labelled, Statistic, number, ratio
+from mainaxis.stats.passes import squared_lengths, standardised_blocks
 from mainaxis.stats.variables import coefficients_of
 
 
 @dataclass(frozen=True, repr=False)
-class Groups(Shown):
+class Groups(Statistic):
     """Tables of groups, in sorted order, by components."""
 
     counts: Labelled
@@ -44,7 +37,7 @@ class Groups(Shown):
 
     @property
     def names(self) -> list[str]:
-        return list(self.means.rows or ())
+        return list(self.means.row_names)
 
     def blocks(self, lang: str = "en") -> list[Block]:
         def cell(row: int, column: int) -> str:
@@ -70,38 +63,45 @@ def supplementary_groups(
     result: PCAResult, data: Any, groups: Any, *, weights: Any = None
 ) -> Groups:
     """Place ``groups`` of the fitted rows: a label for each row, or the name of their column."""
-    cells = _column(data, groups) if isinstance(groups, str) else np.asarray(groups)
-    if cells.ndim != 1:
-        raise InputError(f"groups has shape {cells.shape}. Give one label for each row.")
-    return groups_of(result, beside(result, data, weights, cells))
+    sums = GroupSums(result)
+    for batch in Rows(result, data, groups=groups, weights=weights):
+        sums.add_batch(batch)
+    return sums.answer()
 
 
-def groups_of(result: PCAResult, parts: Iterable[tuple[Matrix, Floats | None, Array]]) -> Groups:
-    """``supplementary_groups`` for parts, each with its weights and its labels."""
-    axes = np.ascontiguousarray(result.components.T / result.total_deviation)
-    known: dict[Any, Floats] = {}  # each group's weight, and the sum of its standardised rows
-    squares = np.zeros(result.n_components)
-    for rows, counts, cells in (
-        (rows, None if counts is None else counts[place], cells[place])
-        for part, counts, cells in parts
-        for place, rows in standardised_blocks(result, part)
-    ):
-        weights = np.ones(len(rows)) if counts is None else counts
-        labels = cells.tolist()
-        codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
-        coded = np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
-        counted = ~np.isnan(rows[:, 0]) & np.array([*map(_is_label, codes)], bool)[coded]
-        rows[~counted], weights = 0, weights * counted
-        squares += weights @ np.square(rows @ axes)
-        totals = np.column_stack([np.bincount(coded, weights), _sums(coded, weights, rows)])
-        for label, total in zip(codes, totals, strict=True):
-            if total[0]:
-                known[label] = known.get(label, 0) + total
-    if not known:
-        raise InputError("No row has a group. Give a label for each row.")
-    numeric = all(isinstance(label, int | float) for label in known)
-    order = sorted(known, key=float if numeric else str)
-    return _groups(result, [*map(str, order)], np.array([known[key] for key in order]), squares)
+class GroupSums:
+    """Gathers what ``Groups`` needs, a batch at a time."""
+
+    def __init__(self, result: PCAResult) -> None:
+        self.result = result
+        self._axes = np.ascontiguousarray(result.components.T / result.total_deviation)
+        self._totals: dict[Any, Floats] = {}  # each group's weight, and the sum of its rows
+        self._squares = np.zeros(result.n_components)  # of the scores
+
+    def add_batch(self, batch: Batch) -> None:
+        if batch.groups is None:
+            return
+        for place, rows in standardised_blocks(self.result, batch.matrix):
+            labels = batch.groups[place].tolist()
+            codes = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+            coded = np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
+            is_label = np.array([text_of(label) != "" for label in codes], bool)
+            counted = ~np.isnan(rows[:, 0]) & is_label[coded]
+            rows[~counted] = 0
+            weights = counted * (1.0 if batch.weights is None else batch.weights[place])
+            self._squares += weights @ np.square(rows @ self._axes)
+            totals = np.column_stack([np.bincount(coded, weights), _sums(coded, weights, rows)])
+            for label, total in zip(codes, totals, strict=True):
+                if total[0]:
+                    self._totals[label] = self._totals.get(label, 0) + total
+
+    def answer(self) -> Groups:
+        if not self._totals:
+            raise InputError("No row has a group. Give a label for each row.")
+        numeric = all(isinstance(label, int | float) for label in self._totals)
+        order = sorted(self._totals, key=float if numeric else str)
+        totals = np.array([self._totals[label] for label in order])
+        return _groups(self.result, [*map(str, order)], totals, self._squares)
 
 
 def _sums(coded: Array, weights: Floats, rows: Floats) -> Floats:
@@ -135,25 +135,3 @@ def _groups(result: PCAResult, names: list[str], totals: Floats, squares: Floats
         table(ratio(means - overall, np.sqrt(np.maximum(chance, 0))), components, "z.2f"),
         Labelled(ratio(counts @ (means - overall) ** 2, spread), components, ["eta2"], "component"),
     )
-
-
-def _column(data: Any, name: str) -> Array:
-    if is_frame(data):
-        import narwhals.stable.v2 as nw
-
-        frame = nw.from_native(data).lazy().collect()
-        key = frame.columns[find_columns(name, [*map(str, frame.columns)])[0]]
-        return np.array(frame[key].to_list(), object)
-    if isinstance(data[0] if isinstance(data, list | tuple) else data, str | os.PathLike):
-        from mainaxis.files.options import options_of
-        from mainaxis.files.table import open_table
-
-        blocks = open_table(data, replace(options_of(data), group=name)).blocks()
-        return np.concatenate([block.groups for block in blocks if block.groups is not None])
-    raise InputError(
-        f"This data has no column {name!r}. Give the groups' labels, one for each row."
-    )
-
-
-def _is_label(cell: Any) -> bool:
-    return cell is not None and str(cell) not in ("", "nan", "<NA>", "NaT")

@@ -16,14 +16,15 @@ from mainaxis.errors import InputError
 from mainaxis.messages import say
 from mainaxis.names import variable_names
 from mainaxis.result import PCAResult
+from mainaxis.rows import Rows
 from mainaxis.sources import as_source
 from mainaxis.sources.selection import find_columns, listed
-from mainaxis.stats.labelled import Labelled, Shown, ratio
-from mainaxis.stats.passes import beside, numbers_in, over_rows
+from mainaxis.stats.labelled import Labelled, Statistic, ratio
+from mainaxis.stats.passes import over_rows
 
 
 @dataclass(frozen=True, repr=False)
-class Supplementary(Shown):
+class Supplementary(Statistic):
     """Tables of variables by components. Each variable uses the rows in which it has a value."""
 
     correlations: Labelled
@@ -38,7 +39,7 @@ class Supplementary(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         tables = {"correlations": self.correlations.tolist(), "cos2": self.cos2.tolist()}
-        return {"supplementary": {"columns": list(self.correlations.rows or ()), **tables}}
+        return {"supplementary": {"columns": list(self.correlations.row_names), **tables}}
 
 
 def supplementary_variables(
@@ -53,16 +54,26 @@ def supplementary_variables(
         both = [*result.names, *others]
         parts = as_source(data, both, weights).parts()
         return variables_of(result, parts, find_columns(names, both), names)
-    if len(getattr(variables, "shape", np.shape(variables))) == 1:
-        values, name = numbers_in(np.asarray(variables)[:, None])[0], getattr(variables, "name", "")
-        names = [str(name or "x1")]
-    else:
-        values, given = numbers_in(variables)
-        names = list(given or variable_names(values.shape[1]))
-    sums = _PairSums(result)
-    for part, counts, rows in beside(result, data, weights, values):
-        sums.add(part, counts, rows)
+    values, names = _values_of(variables)
+    sums, n_rows = _PairSums(result), 0
+    for batch in Rows(result, data, weights=weights):
+        if (n_rows := batch.place.stop) <= len(values):
+            sums.add(batch.matrix, batch.weights, values[batch.place])
+    if n_rows != len(values):
+        raise InputError(
+            f"The data has {n_rows:,} rows, but {len(values):,} are given beside it. Give one for "
+            "each row."
+        )
     return sums.answer(names)
+
+
+def _values_of(variables: Any) -> tuple[Floats, list[str]]:
+    """Return a table or a single column as one array, gaps and all, and its names."""
+    is_column = len(getattr(variables, "shape", None) or np.shape(variables)) == 1
+    source = as_source(np.asarray(variables)[:, None] if is_column else variables)
+    values = np.vstack([rows for part in source.parts() for rows, _ in part.slices()])
+    name = getattr(variables, "name", None) if is_column else None
+    return values, [str(name)] if name else list(source.names or variable_names(values.shape[1]))
 
 
 def variables_of(
