@@ -66,6 +66,8 @@ class Rows:
         groups: Any = None,
         weights: Any = None,
     ) -> None:
+        if data is None:
+            raise InputError("This needs the rows, and a result holds none. Pass the data.")
         if isinstance(data, Rows):  # they know their roles already
             vars(self).update(vars(data))
             return

@@ -15,7 +15,7 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.errors import InputError
 from mainaxis.plot.choices import largest
 from mainaxis.plot.density import Density
-from mainaxis.plot.rows import Batch, text_of
+from mainaxis.rows import Batch, text_of
 
 MOST_POINTS = 3_000
 MOST_GROUPS = 20  # later ones are shown together, with the rows that have no group

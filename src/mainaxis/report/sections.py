@@ -139,9 +139,7 @@ def _pictures(study: Study, lang: str) -> Iterator[Block]:
             say("report.hover_remote" if cloud.density else "report.hover", lang), "note screen"
         )
         if p == 2:
-            roles = {role: study.rows.given.get(role) for role in ("labels", "groups")}
-            ax = plot.projection(drawn, study.rows.data, lang=lang, **roles)
-            yield _figure(ax, "projection", lang)
+            yield _figure(plot.projection(drawn, study.rows, lang=lang), "projection", lang)
         yield _figure(
             plot.scores(drawn, cloud, lang=lang), "scores" if has_plane else "by_row", lang
         )

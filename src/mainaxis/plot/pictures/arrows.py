@@ -19,9 +19,9 @@ from mainaxis.plot.cloud import Cloud
 from mainaxis.plot.lettering import as_label
 from mainaxis.plot.marks import Coverage, draw_cloud, draw_ellipses, name_rows
 from mainaxis.plot.pictures.scores import ScoreCloud, plane_titles
-from mainaxis.plot.rows import batches
 from mainaxis.plot.style import BLUE, INK, LETTER, PALE
 from mainaxis.result import PCAResult
+from mainaxis.rows import Rows
 from mainaxis.stats.variables import correlations_of
 
 _SIZE = (6.4, 5.4)
@@ -56,7 +56,7 @@ def biplot(
     check_word(arrows, "arrows", "loadings", "components")
     positions, cloud = positions_of(result, components, 2), data
     if not isinstance(cloud, ScoreCloud):
-        cloud = ScoreCloud(result, components).filled(batches(result, data, labels, groups))
+        cloud = ScoreCloud(result, components).filled(Rows(result, data, labels, groups))
     tips = (result.loadings if arrows == "loadings" else result.components.T)[:, positions]
     factor = _stretch(tips, cloud, result.deviations[positions])
     canvas = Canvas(ax, lang, _SIZE)

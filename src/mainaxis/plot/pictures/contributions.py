@@ -16,9 +16,9 @@ from mainaxis.names import component_name
 from mainaxis.plot.canvas import Canvas, height_for, name_ticks
 from mainaxis.plot.choices import check_word, checked_number, largest, positions_of
 from mainaxis.plot.lettering import percent, shortened
-from mainaxis.plot.rows import batches
 from mainaxis.plot.style import BLUE, DASHED, SMALL, VERMILION
 from mainaxis.result import PCAResult
+from mainaxis.rows import Batch, Rows
 from mainaxis.stats.limits import has_residual
 from mainaxis.stats.monitoring import q_contributions, t2_contributions
 from mainaxis.stats.variables import Variables
@@ -72,10 +72,23 @@ def contributions(
 def _of_row(result: PCAResult, data: Any, labels: Any, row: int | str, statistic: str) -> Floats:
     measures = {"T2": t2_contributions, "Q": q_contributions}
     check_word(statistic, "statistic", *measures)
-    for batch in batches(result, data, labels):
-        if (values := batch.row(row)) is not None:
+    for batch in Rows(result, data, labels):
+        if (values := _row_in(batch, row)) is not None:
             parts = np.asarray(measures[statistic](result, Dense(values)))[0]
             if np.isnan(parts).any():
                 raise InputError(f"The row {row!r} has a missing value. Choose another.")
             return np.asarray(parts)
     raise InputError(f"The data has no row {row!r}. Give a row's label, or its number.")
+
+
+def _row_in(batch: Batch, wanted: int | str) -> Floats | None:
+    """Return the row with this number or label, as a matrix, if it is in this batch."""
+    keys = np.array(batch.names(), object) if isinstance(wanted, str) else batch.numbers
+    if not (keys == wanted).any():
+        return None
+    at = int((keys == wanted).argmax())
+    for rows, _ in batch.matrix.slices():
+        if at < len(rows):
+            return rows[at : at + 1]
+        at -= len(rows)
+    return None

@@ -8,13 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mainaxis.arrays import Floats
+from mainaxis.files.table import Table
 from mainaxis.plot.canvas import Canvas
 from mainaxis.plot.choices import checked_number
 from mainaxis.plot.cloud import Cloud
 from mainaxis.plot.marks import draw_cloud, name_rows
-from mainaxis.plot.rows import Batch, batches, fitted_rows
 from mainaxis.plot.style import DASHED, INK
 from mainaxis.result import PCAResult
+from mainaxis.rows import Batch, Rows
+from mainaxis.sources.file import table_source
 from mainaxis.stats.limits import with_limits
 from mainaxis.stats.monitoring import Monitor
 
@@ -60,8 +62,10 @@ def outliers(
     if not isinstance(cloud, DistanceCloud):
         training = not result.limits if training is None else training
         if not result.limits:
-            result = with_limits(result, fitted_rows(result, data), weights=weights)
-        rows = batches(result, data, labels, groups, weights)
+            drop = result.missing == "drop"
+            fitted = table_source(data, drop_gaps=drop) if isinstance(data, Table) else data
+            result = with_limits(result, fitted, weights=weights)
+        rows = Rows(result, data, labels, groups, weights)
         cloud = DistanceCloud(Monitor(result, training)).filled(rows)
     canvas = Canvas(ax, lang, (6.4, 4.8))
     ax, (x, y), t2 = canvas.ax, cloud.limits, canvas.say("t2", count=result.rank)

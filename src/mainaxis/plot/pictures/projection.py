@@ -19,9 +19,9 @@ from mainaxis.plot.cloud import Cloud, distance_in
 from mainaxis.plot.lettering import shortened
 from mainaxis.plot.marks import draw_cloud, group_styles, marker_size, name_groups, name_rows
 from mainaxis.plot.pictures.scores import scores
-from mainaxis.plot.rows import Batch, batches
 from mainaxis.plot.style import BLUE, GREY, INK, PALE, SILVER, VERMILION
 from mainaxis.result import PCAResult
+from mainaxis.rows import Batch, Rows
 
 _MOST_FEET = 300  # more drop lines would paint the picture grey
 _ALL_NAMED = 20  # rows; the leaders of more labels would be taken for drop lines
@@ -52,7 +52,7 @@ def projection(
     width = len(result.mean)
     if not (width == 2 or (width == 3 and (ax is None or ax.name == "3d"))):
         return scores(result, data, ax, lang, labels=labels, groups=groups)
-    scene = _Scene(result).filled(batches(result, data, labels, groups))
+    scene = _Scene(result).filled(Rows(result, data, labels, groups))
     canvas = (_draw_flat if width == 2 else _draw_solid)(scene, ax, lang)
     name_rows(canvas, scene, None, _ALL_NAMED)
     if len(scene.drops) < scene.n_rows:

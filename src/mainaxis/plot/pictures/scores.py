@@ -13,9 +13,9 @@ from mainaxis.plot.canvas import Canvas
 from mainaxis.plot.choices import positions_of
 from mainaxis.plot.cloud import Cloud, distance_in
 from mainaxis.plot.marks import Coverage, draw_cloud, draw_ellipses, name_rows
-from mainaxis.plot.rows import Batch, batches
 from mainaxis.plot.style import PALE
 from mainaxis.result import PCAResult
+from mainaxis.rows import Batch, Rows
 
 
 class ScoreCloud(Cloud):
@@ -72,7 +72,7 @@ def scores(
     """
     cloud = data
     if not isinstance(cloud, ScoreCloud):
-        cloud = ScoreCloud(result, components, equal).filled(batches(result, data, labels, groups))
+        cloud = ScoreCloud(result, components, equal).filled(Rows(result, data, labels, groups))
     canvas = Canvas(ax, lang)
     titles = plane_titles(canvas, result, cloud.positions)
     draw_cloud(canvas, cloud)
