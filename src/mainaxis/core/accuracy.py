@@ -6,6 +6,7 @@ their eigenvalues. Only the few pairs for which that is too much are measured ag
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,10 @@ from mainaxis.arrays import Array, Floats
 RESOLUTION = 1e-8  # singular values, and gaps between them, are promised down to this share
 DOUBLE_ROUNDING = 1e-15  # of a float64 matrix and its eigensolver, relative to its norm
 _LOST = 1e-13  # axes that are all this much smaller than the first need no sorting out
+_N_PROBES = 4
+_UNTURNED = 1e-9  # an angle
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+SINGLE_WORST = 1e-5  # of the largest column's squares: well above any float32 error in the matrix
 # With no correlation eigenvalue under this, a scatter matrix holds all that its data does.
 _WELL_CONDITIONED = 1e-4
 
@@ -40,13 +44,17 @@ class Doubts(NamedTuple):
 _NONE = np.zeros(0, int)
 
 
+def no_doubts(count: int) -> Doubts:
+    return Doubts(count, _NONE, False)
+
+
 def find_doubts(values: Floats, errors: Floats | float, count: int, within: Tolerance) -> Doubts:
     """Judge the first ``count`` of the falling eigenvalues ``values``, given their ``errors``."""
     gaps = values[:-1] - values[1:]
     if isinstance(errors, float):
         strong = errors <= within.value * values[count - 1]
         if strong and errors <= within.axis * min(gaps[:count].tolist(), default=np.inf):
-            return Doubts(count, _NONE, False)
+            return no_doubts(count)
         errors = np.full(len(values), errors)
     mixing = np.sqrt(errors[:-1]) * np.sqrt(errors[1:])
     near = mixing > within.axis * gaps
@@ -74,25 +82,38 @@ def single_errors(
     An entry's error is proportional to the lengths of its two columns (whose ``squares`` are
     given), larger where they are correlated, and independent from block to block. It is largest
     on the diagonal of data with few distinct values, whose equal terms all round the same way.
-    Along an axis that sums many correlated columns, their errors add up too.
+    Along an axis that sums many correlated columns, their errors add up too. The last error is
+    repeated for the ``values`` that have no vector.
     """
     correlation = np.linalg.norm(matrix) / matrix.trace()
     parts = np.square(vectors) * squares
     own = parts.sum(axis=1)
     errors = (1 + 6 * correlation) * own + 16 * np.linalg.norm(parts, axis=1)
     errors += np.maximum(values[: len(own)] - own, 0)
+    errors = np.append(errors, np.full(len(values) - len(own), errors[-1]))
     return np.asarray(_SINGLE_EPSILON / n_blocks**0.5 * errors)
 
 
-def sound_root(scatter: Floats, norms: Floats) -> Floats | None:
-    """Return R with RᵀR = ``scatter``, if it is as good as the data for every component."""
-    # A constant column gets a stand-in on the diagonal, and its row of R is dropped.
-    constant = norms == 0
+def is_sound(scatter: Floats) -> bool:
+    """Whether ``scatter`` is as good as the data for every component. No column may be constant."""
     try:
-        np.linalg.cholesky(scatter + np.diag(constant - _WELL_CONDITIONED * norms**2))
+        np.linalg.cholesky(scatter - np.diag(_WELL_CONDITIONED * scatter.diagonal()))
     except np.linalg.LinAlgError:
-        return None
-    return np.asarray(np.linalg.cholesky(scatter + np.diag(constant), upper=True)[~constant])
+        return False
+    return True
+
+
+def remeasure(
+    values: Floats, axes: Floats, positions: Array, scatter_along: Callable[[Floats], Floats]
+) -> None:
+    """``refine`` from the data. If many axes may be null, a few random blends of them can tell."""
+    doubtful = axes[positions]
+    if len(positions) > 2 * _N_PROBES and values[positions[0]] < 10 * RESOLUTION * values[0]:
+        blends = np.random.default_rng(0).standard_normal((_N_PROBES, len(positions)))
+        if scatter_along(blends @ doubtful).trace() < (_LOST * values[0]) ** 2:
+            values[positions] = 0
+            return
+    refine(values, axes, positions, scatter_along(doubtful))
 
 
 def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> None:
@@ -102,7 +123,7 @@ def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> N
     it squares no condition number, and the SVD of its root is as good as the data's.
     """
     norms = np.sqrt(scatter.diagonal())
-    if len(norms) == 1 or norms.max() < _LOST * values[0]:
+    if norms.max() < _LOST * values[0] or _is_diagonal(scatter, norms):
         values[positions] = norms
         return
     units = np.where(norms > 0, norms, 1)
@@ -110,3 +131,11 @@ def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> N
     root = np.sqrt(np.maximum(squares, 0))[:, None] * vectors.T * norms
     _, values[positions], turn = np.linalg.svd(root)
     axes[positions] = turn @ axes[positions]
+
+
+def _is_diagonal(scatter: Floats, norms: Floats) -> bool:
+    """Whether the axes are in order, and so nearly right that turning them would be for nothing."""
+    room = _UNTURNED * np.abs(norms[:, None] - norms) * np.minimum(norms[:, None], norms)
+    return np.count_nonzero(np.abs(scatter) > room) <= np.count_nonzero(norms) and bool(
+        (norms[:-1] >= norms[1:]).all()
+    )

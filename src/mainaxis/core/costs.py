@@ -5,6 +5,8 @@ They only choose between routes that are all right, so a factor of two is of no 
 
 from __future__ import annotations
 
+import math
+
 # Iteration must promise to cost only this share of a sure method, as a flat spectrum can waste it.
 WORTH_ITERATING = 0.6
 _THIN_PRODUCT = 1.5  # a product with few vectors waits on memory
@@ -12,8 +14,22 @@ _SPARSE_ENTRY = 150  # one entry, in a pass with a block of vectors
 _SPARSE_PAIR = 300  # one term of a product of two sparse matrices
 
 
-def eigensolver(size: int) -> float:
+def lapack(size: int) -> float:
     return 12.0 * size**3 + 5e3 * size**2
+
+
+def compiled_eigensolver(size: int, count: int) -> float:
+    """Small matrices are not worth compiling for, and large ones do not stay in cache."""
+    return size**2 * (5.0 * size + 7 * count + 1500) if 48 <= size <= 1700 else math.inf
+
+
+def eigensolver(size: int, count: int) -> float:
+    """Return the cost of all eigenvalues and ``count`` vectors."""
+    return min(lapack(size), compiled_eigensolver(size, count))
+
+
+def is_worth_iterating(size: int, count: int) -> bool:
+    return leading_eigensolver(size, count) < WORTH_ITERATING * eigensolver(size, count)
 
 
 def leading_eigensolver(size: int, count: int) -> float:
@@ -25,7 +41,7 @@ def leading_eigensolver(size: int, count: int) -> float:
 
 def ritz_pairs(count: int) -> float:
     """Return the cost of the small eigenproblems within an iteration."""
-    return 1.5 * eigensolver(_expected_basis(count))
+    return 2 * eigensolver(_expected_basis(count), count)
 
 
 def _expected_basis(count: int) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -11,48 +11,59 @@ from mainaxis.arrays import Floats
 from mainaxis.core import accuracy, costs
 from mainaxis.core.accuracy import Doubts
 from mainaxis.core.request import NeedsDirectRoute, NeedsDouble, Request
+from mainaxis.core.symmetric import Eigenproblem
 
 _SMALL = 100
+_SPARE = 16  # vectors past the wanted ones, with which float32 errors may have mixed them
 
 
 def decompose(
-    matrix: Floats, squares: Floats, single_blocks: float, request: Request
+    matrix: Floats, squares: Floats, single_blocks: float, request: Request, *, is_scatter: bool
 ) -> tuple[Floats, Floats, Doubts]:
     """Return square roots of falling eigenvalues, eigenvectors in rows, and the doubts.
 
     ``squares`` is the diagonal as it was summed, before any centring cancelled part of it.
     """
-    for values, vectors in _attempts(matrix, request, 1e-6 if single_blocks else 1e-10):
-        count = min(request.count_given(values, values.sum()), len(matrix))
-        error = accuracy.DOUBLE_ROUNDING * max(values[0].item(), *squares.tolist())
+    within, largest = accuracy.SINGLE if single_blocks else accuracy.DOUBLE, max(squares.tolist())
+    for values, first_vectors in _attempts(matrix, request, 1e-6 if single_blocks else 1e-10):
+        count = min(request.count_given(values, matrix.trace()), len(matrix))
+        error = accuracy.DOUBLE_ROUNDING * max(values[0].item(), largest)
+        doubts = accuracy.find_doubts(values, error, count, within)
+        vectors = first_vectors(doubts.extent + _SPARE * bool(single_blocks))
+        if doubts.extent > len(vectors):
+            continue
+        # The float32 error of two large columns that cancel can hide a wanted component.
+        may_hide = single_blocks and accuracy.SINGLE_WORST * largest > values[count - 1]
+        is_sound = (len(doubts.positions) or may_hide) and is_scatter and accuracy.is_sound(matrix)
+        if is_sound and len(doubts.positions):  # the matrix can stand for the data
+            sizes, doubtful = np.sqrt(np.maximum(values, 0)), vectors[doubts.positions]
+            accuracy.refine(sizes, vectors, doubts.positions, doubtful @ matrix @ doubtful.T)
+            values, error, doubts = sizes**2, 0.0, accuracy.no_doubts(count)
         if single_blocks:
             errors = error + accuracy.single_errors(matrix, squares, values, vectors, single_blocks)
-            errors = np.pad(errors, (0, len(values) - len(errors)), mode="edge")
-            doubts = accuracy.find_doubts(values, errors, count, accuracy.SINGLE)
-            if doubts.has_weak:
+            doubts = accuracy.find_doubts(values, errors, count, within)
+            if doubts.has_weak or (may_hide and not is_sound):
                 raise NeedsDouble("float32 products would spoil the smaller components")
-        else:
-            doubts = accuracy.find_doubts(values, error, count, accuracy.DOUBLE)
         if doubts.extent <= len(vectors):
             break
-    return np.sqrt(np.maximum(values[: len(vectors)], 0)), vectors, doubts
+    known = values if len(values) == len(matrix) else values[:-1]  # iteration ends on an estimate
+    return np.sqrt(np.maximum(known, 0)), vectors, doubts
 
 
-def _is_worth_iterating(size: int, count: int) -> bool:
-    return costs.leading_eigensolver(size, count) < costs.WORTH_ITERATING * costs.eigensolver(size)
-
-
-def _attempts(matrix: Floats, request: Request, angle: float) -> Iterator[tuple[Floats, Floats]]:
-    """Yield the leading pairs alone, where that is quicker, and then all of them."""
-    size, count = len(matrix), request.count
-    if size > _SMALL and _is_worth_iterating(size, count):
+def _attempts(
+    matrix: Floats, request: Request, angle: float
+) -> Iterator[tuple[Floats, Callable[[int], Floats]]]:
+    """Yield eigenvalues and a way to their vectors, by the quickest means first."""
+    size, count = len(matrix), request.count if request.share is None else len(matrix) // 4
+    if size > _SMALL and request.share is None and costs.is_worth_iterating(size, count):
         from mainaxis.core.lanczos import Iteration, leading_pairs
 
         block, product_cost = costs.matrix_block(count), costs.matrix_product(size)
-        how = Iteration(block, angle, product_cost, costs.eigensolver(size))
+        how = Iteration(block, angle, product_cost, costs.eigensolver(size, count))
         with suppress(NeedsDirectRoute):
             values, vectors = leading_pairs(lambda rows: rows @ matrix, size, count, how)
             if len(vectors) >= count:
-                yield values, vectors
-    values, vectors = np.linalg.eigh(matrix)
-    yield values[::-1], vectors.T[::-1]
+                yield values, lambda _: vectors
+    problem = Eigenproblem(matrix, count)
+    yield problem.values, problem.vectors
+    yield problem.values, lambda _: problem.vectors(size)

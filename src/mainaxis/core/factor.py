@@ -128,8 +128,11 @@ def _root(source: Matrix, center: bool) -> tuple[Centre, Floats]:
     """Return R by way of the scatter matrix, measuring again whatever that is too coarse for."""
     with threads.blas_for(source.shape[1]):
         centre, norms, cross = measure_scatter(source, center, single=False)
-        root = accuracy.sound_root(cross.matrix, norms)
-        if root is None:
+        # A constant column gets a stand-in on the diagonal, and its row of R is dropped.
+        filled = cross.matrix + np.diag(norms == 0)
+        if accuracy.is_sound(filled):
+            root = np.linalg.cholesky(filled, upper=True)[norms > 0]
+        else:
             request = Request(len(norms), scale=True, center=center)
             solution = scatter.solve_measured(source, request, centre, norms, cross)
             real = solution.values > accuracy.DOUBLE_ROUNDING * solution.values[0]

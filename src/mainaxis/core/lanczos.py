@@ -16,6 +16,7 @@ from mainaxis.arrays import Floats
 from mainaxis.core import costs
 from mainaxis.core.accuracy import DOUBLE_ROUNDING, unresolved_gaps
 from mainaxis.core.request import NeedsDirectRoute
+from mainaxis.core.symmetric import Eigenproblem
 from mainaxis.kernels import threads
 
 # Beside a much larger eigenvalue, products lose the digits of the ones under this share of it.
@@ -66,11 +67,14 @@ def leading_pairs(
         spent += how.product_cost + costs.orthogonalisation(size, used, block)
         full = used + block > most
         may_be_done = used >= 3 * count + 3 * block
-        if not (full or (may_be_done and spent - checked_at > costs.eigensolver(used) / 2)):
+        kept = count + (used - count) // 3
+        if not (full or (may_be_done and spent - checked_at > costs.eigensolver(used, kept))):
             continue
-        spent = checked_at = spent + costs.eigensolver(used)
-        values, mixtures = np.linalg.eigh(projected[:used, :used])
-        values, mixtures = values[::-1], mixtures.T[::-1]
+        spent = checked_at = spent + costs.eigensolver(used, kept)
+        lower = np.tril(projected[:used, :used], -1)
+        problem = Eigenproblem(lower + lower.T + np.diag(projected.diagonal()[:used]), kept)
+        mixtures = problem.vectors(kept)
+        values = problem.values[: len(mixtures)]
         residuals = _lengths(mixtures[:, last], remainder)
         found, largest_cluster = _converged(values, residuals, count, how.angle)
         if largest_cluster >= block:  # a block cannot see more copies than it has vectors
@@ -84,7 +88,6 @@ def leading_pairs(
         if spent * count > how.budget * (n_settled + 2 * block):  # at this rate it will not pay
             break
         if full:
-            kept = count + (used - count) // 3
             _remove(remainder, basis[:used])
             basis[:kept] = mixtures[:kept] @ basis[:used]
             projected[:] = 0

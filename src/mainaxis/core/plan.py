@@ -44,7 +44,9 @@ def choose(
         return direct
 
     short, long = sorted(shape)
-    eigenpairs = min(costs.eigensolver(short), costs.leading_eigensolver(short, request.count))
+    eigenpairs = min(
+        costs.eigensolver(short, request.count), costs.leading_eigensolver(short, request.count)
+    )
     saving = costs.dense_products(long, short, False) - costs.dense_products(long, short, True)
     # If float32 proves too coarse, the eigenpairs have to be found again.
     direct = direct._replace(single=single and saving > eigenpairs / 2)

@@ -74,6 +74,13 @@ class Solution:
     values: Floats
     axes: Floats
     n_refined: int = 0
+    scatter: Floats | None = None  # of the centred and scaled data, if the route formed it
+
+    def scatter_beyond(self, axes: Floats) -> Floats:
+        """Return the scatter matrix of what orthonormal ``axes`` leave of the data."""
+        assert self.scatter is not None
+        half = self.scatter - axes.T @ (axes @ self.scatter)
+        return np.asarray(half - half @ axes.T @ axes)
 
 
 def reciprocals(norms: Floats) -> Floats:

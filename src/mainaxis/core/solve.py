@@ -44,6 +44,8 @@ def solve_factor(factor: Factor, request: Request) -> tuple[Solution, Plan]:
     weight, zeros = factor.centre.weight, np.zeros_like(norms)
     solution.centre = factor.centre if request.center else Centre(weight, zeros, zeros)
     solution.norms, solution.values = norms, solution.values * unit
+    if solution.scatter is not None:
+        solution.scatter = solution.scatter * unit**2 if 1e-100 < unit < 1e100 else None
     return solution, Plan("moments", "the rows are read once", plan.memory + 2 * rows.nbytes)
 
 

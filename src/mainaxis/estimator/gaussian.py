@@ -17,6 +17,7 @@ from mainaxis.core.factor import Summarised
 from mainaxis.core.source import Matrix, Source
 from mainaxis.core.spectrum import NULL
 from mainaxis.errors import InputError
+from mainaxis.fit import Fit
 from mainaxis.result import PCAResult
 
 # A remainder under this share of the variance has lost its digits, by the type of the products.
@@ -30,12 +31,15 @@ class Gaussian:
     share_left: float  # of the variance, by the components
 
     @classmethod
-    def of(cls, result: PCAResult, count: int, source: Source) -> Gaussian:
-        if count == result.n_possible:
+    def of(cls, fit: Fit, count: int, source: Source) -> Gaussian:
+        result = fit.result
+        n_varying = np.count_nonzero(result.column_deviations)
+        if count >= min(result.n_possible, n_varying) or not result.deviations[: count or 1].all():
             return cls(result, count, 0.0)
         left = 1 - float(result.explained_ratio[:count].sum())
-        is_lost = left < _CANCELLED[result.plan.single]
-        return cls(result, count, _residual_share(result, source) if is_lost else left)
+        if left < _CANCELLED[result.plan.single]:
+            left = _share_in_scatter(fit) or _residual_share(result, source)
+        return cls(result, count, left)
 
     @cached_property
     def noise_variance(self) -> float:
@@ -91,6 +95,18 @@ class Gaussian:
         matrix = self._axes.T * (along - elsewhere) @ self._axes
         matrix[np.diag_indices_from(matrix)] += elsewhere
         return np.asarray(matrix * np.outer(units, units))
+
+
+def _share_in_scatter(fit: Fit) -> float | None:
+    """Return the share that the components leave, if it is not small beside its own columns'."""
+    scatter, axes = fit.solution.scatter, fit.result.components
+    if scatter is None:
+        return None
+    left = fit.solution.scatter_beyond(axes).trace()
+    own = scatter.diagonal() @ np.abs(1 - np.einsum("ij,ij->j", axes, axes))
+    return (
+        float(left / scatter.trace()) if left > _CANCELLED[fit.result.plan.single] * own else None
+    )
 
 
 def _residual_share(result: PCAResult, source: Source) -> float:

@@ -20,7 +20,9 @@ from mainaxis.sources.selection import Fitted
 
 # scikit-learn keeps components until a share is exceeded, where ``pca`` stops on reaching it.
 _EXCEEDED = 2e-12
-_KEPT_TO_RESUME = 1 << 20  # values of discarded axes that a fit keeps for a later partial_fit
+_KEPT_TO_RESUME = (
+    1 << 20
+)  # values, of discarded axes or the scatter, that a fit keeps for a later partial_fit
 _RESULT_NAMES = {
     "components_": "components",
     "explained_variance_": "eigenvalues",
@@ -49,12 +51,13 @@ class State:
         if isinstance(wanted, float | np.floating):
             wanted = min(float(wanted) + _EXCEEDED, np.nextafter(1, 0))
         wanted = 1 if wanted == 0 else wanted  # a result has at least one; ``count`` hides it
-        result, solution = fit_source(source, wanted, scale, True, ddof, whiten)
+        result, solution = fit = fit_source(source, wanted, scale, True, ddof, whiten)
         self.dtype = float_type(source.dtype)
-        if solution.axes.size <= _KEPT_TO_RESUME and len(solution.axes) >= _span(result):
-            self._solution = solution
+        whole = solution.axes if len(solution.axes) >= _span(result) else solution.scatter
+        if whole is not None and whole.size <= _KEPT_TO_RESUME:
+            self._solution = replace(solution, scatter=None) if whole is solution.axes else solution
         count = 0 if self.settings.n_components == 0 else result.n_components
-        self._gaussian = Gaussian.of(result, count, source)
+        self._gaussian = Gaussian.of(fit, count, source)
         return self._gaussian
 
     @property
@@ -99,6 +102,10 @@ class State:
         if solution is not None:
             centre, axes = solution.centre, solution.axes
             rows = solution.values[: len(axes), None] * axes
+            if solution.scatter is not None:
+                squares, others = np.linalg.eigh(solution.scatter_beyond(axes))
+                others *= np.sqrt(np.maximum(squares, 0))
+                rows = np.vstack([rows, others.T * (solution.norms > 0)])
             rows = rows * solution.norms if result.scaled else rows
         elif result.n_components >= _span(result):
             centre = Centre(result.n_samples or 0, result.mean, result.mean_remainder)

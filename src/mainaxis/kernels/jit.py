@@ -114,6 +114,9 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
             f"llvm.fmuladd.{_suffix(total.type)}", total.type, left, right, total
         )
 
+    def elementwise(self, function: str, value: Value) -> Value:
+        return self._intrinsic(f"llvm.{function}.{_suffix(value.type)}", value.type, value)
+
     def convert(self, value: Value, dtype: np.dtype[Any], kind: Value) -> Value:
         """Convert numbers of ``dtype`` to the floating-point ``kind``, which is no narrower."""
         if value.type == kind:
@@ -194,8 +197,9 @@ def _compile(write: Callable[[Any], Code], spec: Hashable) -> tuple[Callable[...
     return signature(engine.get_function_address("kernel")), engine  # the engine owns the code
 
 
-def _suffix(vector: Value) -> str:
-    return f"v{vector.count}{vector.element.intrinsic_name}"
+def _suffix(kind: Value) -> str:
+    is_vector = isinstance(kind, ir.VectorType)
+    return f"v{kind.count}{kind.element.intrinsic_name}" if is_vector else kind.intrinsic_name
 
 
 # A fork waits for a compilation to end, so that the child never inherits half of one.

@@ -28,7 +28,9 @@ def solve(source: Matrix, request: Request, single: bool) -> Solution:
     # Centred rows span one dimension less than their number.
     wanted, span = min(request.count, n), n - request.center
     request = request._replace(count=min(wanted, span))
-    values, vectors, doubts = decompose(matrix, squares, cross.single_blocks, request)
+    values, vectors, doubts = decompose(
+        matrix, squares, cross.single_blocks, request, is_scatter=False
+    )
     doubtful, extent = doubts.positions, doubts.extent
     values[max(span, extent) :] = 0
     lengths = values[:extent].copy()

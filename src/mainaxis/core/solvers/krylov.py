@@ -54,8 +54,7 @@ def solve(source: Matrix, request: Request, single: bool, budget: float) -> Solu
             raise NeedsDouble("float32 products would spoil the smaller components")
         if len(doubts.positions):
             exact = Standardised(source, centre, norms, request.scale)
-            along = exact.scatter_along(axes[doubts.positions])
-            accuracy.refine(solution.values, axes, doubts.positions, along)
+            accuracy.remeasure(solution.values, axes, doubts.positions, exact.scatter_along)
             solution.n_refined = len(doubts.positions)
     return solution
 

@@ -1,0 +1,65 @@
+"""All eigenvalues of a matrix of products, and as many eigenvectors as turn out to be needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from mainaxis.arrays import Floats
+from mainaxis.core import costs
+from mainaxis.core.accuracy import DOUBLE_ROUNDING
+
+_GRADED = 1e3  # a diagonal that spans more than this is worth sorting
+_OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
+
+
+class Eigenproblem:
+    """``values`` fall. ``count`` is a guess at the number of vectors, to choose a solver by.
+
+    The compiled solver is tried where it is quicker, and LAPACK answers whenever it cannot.
+    """
+
+    def __init__(self, matrix: Floats, count: int) -> None:
+        size, diagonal = len(matrix), matrix.diagonal()
+        self._matrix, self._order, self._compiled = matrix, None, None
+        # Both solvers keep the digits of small eigenvalues if they meet the large entries first.
+        if size > 2 and max(listed := diagonal.tolist()) > _GRADED * min(listed):
+            self._order = diagonal.argsort()
+            self._matrix = matrix.take(self._order, 0).take(self._order, 1)
+        if costs.compiled_eigensolver(size, count) < costs.lapack(size) and diagonal.sum() > 0:
+            from mainaxis.kernels.eigen import Tridiagonal
+
+            self._compiled = Tridiagonal(self._matrix)
+        self.values = self._lapack[0] if self._compiled is None else self._compiled.values()
+
+    def vectors(self, count: int) -> Floats:
+        """Return at least the first ``count`` eigenvectors, in rows."""
+        vectors = None if self._compiled is None else self._compiled_vectors(count)
+        vectors = self._lapack[1] if vectors is None else vectors
+        return vectors if self._order is None else vectors.take(self._order.argsort(), 1)
+
+    @cached_property
+    def _lapack(self) -> tuple[Floats, Floats]:
+        values, vectors = np.linalg.eigh(self._matrix[::-1, ::-1])
+        return values[::-1], vectors.T[::-1, ::-1]
+
+    def _compiled_vectors(self, count: int) -> Floats | None:
+        assert self._compiled is not None
+        rounding = DOUBLE_ROUNDING * self.values[0]
+        values = self.values[:count]
+        vectors, residual = self._compiled.vectors(values[values > rounding])
+        overlaps = vectors @ vectors.T - np.eye(len(vectors))
+        worst = np.abs(overlaps).max()
+        if not (residual <= rounding and worst < _OVERLAP):
+            return None
+        if worst > 1e-12:  # each gives way to the stronger ones, as in Gram-Schmidt
+            vectors -= np.tril(overlaps, -1) @ vectors
+        if len(vectors) == len(values):
+            return vectors
+        # The rest are lost in rounding, so any basis of what is left is as good as another.
+        rest = np.random.default_rng(0).standard_normal(
+            (len(values) - len(vectors), len(self.values))
+        )
+        rest = np.linalg.qr((rest - rest @ vectors.T @ vectors).T)[0].T
+        return np.vstack([vectors, rest - rest @ vectors.T @ vectors])
