@@ -115,3 +115,15 @@ def test_the_largest_input_with_many_denominators():
     numeric = mainaxis.pca(data.astype(float), 1, scale=True)
     assert floats(solution.components) == pytest.approx(numeric.components, abs=1e-8)
     assert "too long to read" in solution.to_text(1000)
+
+
+@pytest.mark.parametrize("wanted", [0.6, 0.9, "kaiser", "broken-stick", "parallel", "mle"])
+@pytest.mark.parametrize("scale", [False, True])
+def test_shares_and_rules_keep_as_many_as_pca_does(wanted, scale):
+    rng = np.random.default_rng(2)
+    planar = rng.integers(-9, 9, (20, 2)) @ rng.integers(-3, 3, (2, 4)) + rng.integers(
+        0, 2, (20, 4)
+    )
+    for data in (planar, planar[:4], [[2, 4], [3, 3], [4, 2], [5, 5]]):
+        numeric = mainaxis.pca(data, wanted, scale=scale)
+        assert len(mainaxis.explain(data, wanted, scale=scale).eigenvalues) == numeric.n_components

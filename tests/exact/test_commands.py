@@ -73,7 +73,7 @@ def test_a_notebook_gets_mathematics_and_the_picture():
     ("words", "problem"),
     [
         ((FOUR, "--scal"), "--scale"),
-        ((FOUR, "-k", "many"), "whole number from 1 to 2"),
+        ((FOUR, "-k", "many"), "kaiser"),
         ((FOUR, "-o", "a.pdf"), "xelatex"),
         (("2,1; 1,2", "--matrix", "--ddof", 0), "not to a matrix"),
         ((EXAMPLES / "penguins.csv", "--missing", "error"), "line 5"),

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import click
 
-from mainaxis.cli.explain import chosen_format, document_options, write
+from mainaxis.cli.console import chosen_format, show
+from mainaxis.cli.options import document_options
 from mainaxis.exact import check
 
 
 @click.command("check")
 @click.argument("answer_file")
 @document_options
-def command(
-    answer_file: str, lang: str, form: str | None, as_json: bool, output: str | None
-) -> None:
+def command(answer_file: str, lang: str, form: str | None, as_json: bool, output: str) -> None:
     """Mark a PCA that was worked by hand. The exit status is 0 only if all is right.
 
     ANSWER_FILE is TOML, with the data and any of the steps:
@@ -29,6 +28,8 @@ def command(
     """
     form = chosen_format(form, as_json, output)
     feedback = check(answer_file, lang=lang)
-    write(feedback, form, output, feedback.inputs)
+    show(
+        feedback.to_dict() if form == "json" else feedback.document(), form, output, feedback.inputs
+    )
     if not feedback.all_right:
         raise click.exceptions.Exit(1)

@@ -39,10 +39,8 @@ _TEX_RULES = (
     (r"(\w)\u0302", r"\\hat{\1}"),
     (r"\bdet\b", r"\\mathrm{det}"),
     (r"\btr ", r"\\mathrm{tr}\\,"),
-    (r"\bPC", r"\\mathrm{PC}"),
     (r"\^\{T\}", r"^{\\mathsf{T}}"),
     (r"%", r"\\%"),
-    (r"  ", r"\\quad "),
 )
 
 
@@ -57,11 +55,15 @@ def superscript(number: object) -> str:
 
 
 class Math(NamedTuple):
-    """A piece of mathematics. ``size`` is its typeset width in digits, where the text misleads."""
+    """A piece of mathematics. ``size`` is its typeset width in digits, where the text misleads.
+
+    ``is_rounded``: it holds a rounded number, as does then whatever is made of it.
+    """
 
     text: str
     tex: str
     size: float | None = None
+    is_rounded: bool = False
 
     @classmethod
     def of(cls, *parts: str | Math) -> Math:
@@ -71,7 +73,11 @@ class Math(NamedTuple):
             "".join(piece.text for piece in pieces),
             "".join(piece.tex for piece in pieces),
             sum(piece.width for piece in pieces),
+            any(piece.is_rounded for piece in pieces),
         )
+
+    def rounded(self, is_so: bool = True) -> Math:
+        return self._replace(is_rounded=self.is_rounded or is_so)
 
     @property
     def width(self) -> float:
@@ -87,6 +93,10 @@ class Matrix(NamedTuple):
     before: Math = Math("", "")
     after: Math = Math("", "")
     bars: bool = False
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.before.is_rounded or any(cell.is_rounded for row in self.rows for cell in row)
 
     @property
     def tex(self) -> str:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainaxis.core.conventions import leading
+from mainaxis.arrays import Floats
+from mainaxis.core.conventions import canonical_basis, leading, signs
 from mainaxis.exact.polynomial import Factor
-from mainaxis.exact.real import BITS, Nested, Real, Rows, Vector, diagonal, dot
+from mainaxis.exact.real import BITS, Nested, Real, Rows, Vector, dot, floats
 
 # More digits than these, and a radical says less than its decimal does.
 _EIGENVALUE_DIGITS = 26
@@ -65,7 +66,7 @@ def eigenspaces(matrix: Rows, factors: Sequence[Factor]) -> list[Eigenspace]:
         spaces = []
         for root in sorted(roots, key=lambda root: -root.value):
             solutions = _null_space(shifted(matrix, root))
-            axes = _canonical_basis(list(solutions.values()))
+            axes = _by_tie_rule(list(solutions.values()))
             spaces.append(Eigenspace(root, solutions, [Component(root, _tidy(v)) for v in axes]))
         entries = (e for space in spaces for each in space.components for e in each.direction)
         if all(entry.is_rational or entry.digits <= _VECTOR_DIGITS for entry in entries):
@@ -122,8 +123,11 @@ def _decimal_eigenspaces(matrix: Rows, known: Sequence[Real]) -> list[Eigenspace
         groups.setdefault(next(same, found), []).append([rounded(x) for x in vectors[:, index]])
     spaces = []
     for eigenvalue, span in groups.items():
-        axes: list[Vector] = [_scaled(v, v[_leading(v)]) for v in _canonical_basis(span)]
-        solutions = {_leading(axes[0]): axes[0]} if len(axes) == 1 else {}
+        basis = _by_tie_rule(span)
+        leaders = leading(np.abs(_unit_floats(basis))).tolist()
+        # With its leading entry as 1, an axis reads well and keeps the sign rule.
+        axes: list[Vector] = [_scaled(v, v[j]) for v, j in zip(basis, leaders, strict=True)]
+        solutions = {leaders[0]: axes[0]} if len(axes) == 1 else {}
         spaces.append(Eigenspace(eigenvalue, solutions, [Component(eigenvalue, v) for v in axes]))
     return spaces
 
@@ -145,24 +149,24 @@ def _null_space(rows: list[list[Real]]) -> dict[int, Vector]:
     }
 
 
-def _canonical_basis(span: Sequence[Vector]) -> list[Vector]:
-    """Apply the tie rule: project the variable that projects longest, remove that, and repeat."""
+def _by_tie_rule(span: Sequence[Vector]) -> Sequence[Vector]:
+    """The numeric rule says which variables to project, and they are projected exactly."""
     if len(span) == 1:
-        return list(span)
-    orthogonal: list[Vector] = []
-    for vector in span:
-        for earlier in orthogonal:
+        return span
+    span = _perpendicular(span)
+    variables = leading(np.abs(canonical_basis(_unit_floats(span), len(span))))
+    projector = projector_on(span)
+    return _perpendicular([projector[variable] for variable in variables])
+
+
+def _perpendicular(vectors: Sequence[Vector]) -> list[Vector]:
+    """Remove from each vector its parts along the earlier ones."""
+    found: list[Vector] = []
+    for vector in vectors:
+        for earlier in found:
             vector = _minus(vector, earlier, dot(vector, earlier) / dot(earlier, earlier))
-        orthogonal.append(vector)
-    projector = projector_on(orthogonal)
-    basis: list[Vector] = []
-    for _ in span:
-        lengths = np.sqrt([abs(float(entry)) for entry in diagonal(projector)])
-        variable = int(leading(lengths))
-        axis = projector[variable]
-        projector = [_minus(row, axis, row[variable] / axis[variable]) for row in projector]
-        basis.append(axis)
-    return basis
+        found.append(vector)
+    return found
 
 
 def _tidy(vector: Vector) -> Vector:
@@ -174,13 +178,13 @@ def _tidy(vector: Vector) -> Vector:
         content = Fraction(gcd(*(c.numerator for c in parts)), lcm(*(c.denominator for c in parts)))
         multiples.append(_scaled(multiple, Real(content)))
     best = min(multiples, key=lambda multiple: sum(entry.digits for entry in multiple))
-    return best if best[_leading(best)].value > 0 else [-entry for entry in best]
+    return _scaled(best, Real(int(signs(_unit_floats([best]))[0])))
 
 
-def _leading(vector: Vector) -> int:
-    sizes = [abs(entry.value) for entry in vector]
-    largest = max(sizes)  # Dividing by it keeps long integers inside the range of a float.
-    return int(leading(np.array([float(size / largest) for size in sizes])))
+def _unit_floats(vectors: Sequence[Vector]) -> Floats:
+    # Dividing by the largest entry first keeps long integers inside the range of a float.
+    rows = floats([_scaled(v, Real(max(abs(entry.value) for entry in v))) for v in vectors])
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
 def _scaled(vector: Vector, divisor: Real) -> list[Real]:

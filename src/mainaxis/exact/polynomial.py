@@ -9,32 +9,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainaxis.exact.real import Real
+from mainaxis.exact.real import Real, Vector
 
 
 class Factor(NamedTuple):
     """A monic polynomial, highest power first, and the number of times that it divides."""
 
-    coefficients: Sequence[Fraction]
+    coefficients: Vector
     power: int
 
     @property
     def degree(self) -> int:
         return len(self.coefficients) - 1
 
-    @property
-    def discriminant(self) -> Fraction:
-        _, b, c = self.coefficients
-        return b * b - 4 * c
-
     def roots(self) -> list[Real]:
         """Return the roots of a linear or quadratic factor, and none for any other."""
         if self.degree == 1:
-            return [Real(-self.coefficients[1])]
+            return [-self.coefficients[1]]
         if self.degree > 2:
             return []
-        root = Real(self.discriminant).sqrt()
-        return [(root * sign - self.coefficients[1]) / 2 for sign in (1, -1)]
+        _, b, c = self.coefficients
+        root = (b * b - c * 4).sqrt()
+        return [(root - b) / 2, (-root - b) / 2]
 
 
 def characteristic(matrix: Sequence[Sequence[Fraction]]) -> list[Fraction]:
@@ -53,20 +49,22 @@ def characteristic(matrix: Sequence[Sequence[Fraction]]) -> list[Fraction]:
 
 def factorise(coefficients: Sequence[Fraction]) -> list[Factor]:
     """Return the irreducible factors: the linear ones first, by falling root."""
-    whole = Factor(coefficients, 1)
+    whole = Factor([*map(Real, coefficients)], 1)
     if whole.degree <= 2:  # The usual exercise need not wait for SymPy to load.
         roots = whole.roots()
         if not roots[0].is_rational:
             return [whole]
-        return [Factor([Fraction(1), -r.value], roots.count(r)) for r in dict.fromkeys(roots)]
+        return [Factor([Real(1), -r], roots.count(r)) for r in dict.fromkeys(roots)]
     import sympy
 
     _, found = sympy.Poly(coefficients, sympy.Symbol("x"), domain=sympy.QQ).factor_list()
     factors = [
-        Factor([Fraction(int(c.p), int(c.q)) for c in factor.monic().all_coeffs()], power)
+        Factor([Real(Fraction(int(c.p), int(c.q))) for c in factor.monic().all_coeffs()], power)
         for factor, power in found
     ]
-    return sorted(factors, key=lambda factor: (factor.degree, factor.coefficients))
+    return sorted(
+        factors, key=lambda factor: (factor.degree, [c.value for c in factor.coefficients])
+    )
 
 
 def from_roots(roots: Sequence[Real]) -> list[Real]:

@@ -12,6 +12,10 @@ from fractions import Fraction
 from math import gcd, isqrt, lcm
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from mainaxis.arrays import Floats
+
 # Approximations keep this many bits (301 digits): variances may lie 200 orders of magnitude apart.
 BITS = 1000
 # Square factors are sought by trial up to here, which settles any remainder below its cube.
@@ -167,6 +171,10 @@ def total(values: Iterable[Real]) -> Real:
 
 def dot(first: Vector, second: Vector) -> Real:
     return total(a * b for a, b in zip(first, second, strict=True))
+
+
+def floats(values: Vector | Rows) -> Floats:
+    return np.array(values, dtype=object).astype(float)
 
 
 def diagonal(rows: Rows) -> Vector:

@@ -8,25 +8,24 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from mainaxis.document import Document, Heading
-from mainaxis.errors import InputError
 from mainaxis.exact import picture as drawing
 from mainaxis.exact.readable import Readable
 from mainaxis.exact.reading import Layout, read_points
 from mainaxis.exact.real import Nested, Real
 from mainaxis.exact.steps import solution_document
 from mainaxis.exact.working import Working
+from mainaxis.fit import NComponents
 from mainaxis.messages import say, translated
 from mainaxis.names import variable_names
+from mainaxis.result import Missing, checked_missing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from mainaxis.result import Missing
-
 
 def explain(
     data: Any,
-    n_components: float | None = None,
+    n_components: NComponents = None,
     *,
     scale: bool = False,
     ddof: int = 1,
@@ -40,8 +39,8 @@ def explain(
     Args:
         data: Typed points such as ``"2,4; 3,3; 4,2"``, a path, nested lists, an array or a frame:
             at most 1,000 samples of 12 variables. A float is taken as it prints, so 0.1 is 1/10.
-        n_components: How many components to keep, or the share of the variance that they must
-            reach. By default all are kept, and the points are projected on the first one or two.
+        n_components: A count, a share of the variance or a rule, as for `mainaxis.pca`. By default
+            all are kept, and the points are projected on the first one or two.
         scale: Standardise the variables, and so analyse the correlation matrix.
         ddof: The covariance is the scatter matrix over n − ddof.
         samples_in_columns: Each column is a sample, and each row a variable.
@@ -51,9 +50,9 @@ def explain(
         lang: ``"en"`` or ``"zh"``.
     """
     say("explain.title", lang)  # An unknown language is refused now, not when printing.
-    if missing not in ("error", "drop", "impute"):
-        raise InputError(f'missing must be "error", "drop" or "impute", not {missing!r}.')
-    points = read_points(data, Layout(samples_in_columns, matrix, allow_gaps=missing != "error"))
+    points = read_points(
+        data, Layout(samples_in_columns, matrix, checked_missing(missing) != "error")
+    )
     if missing == "impute":
         points = points.filled(n_components, scale, ddof)
     points = points.without_gaps()
@@ -169,5 +168,5 @@ class Solution(Readable):
             "exact": self.exact,
             **quantities,
             "projected_on": work.projected_on if work.has_samples else None,
-            "notes": [translated(note, self.lang) for note in work.points.notes],
+            "notes": [translated(note, self.lang) for note in work.notes],
         }

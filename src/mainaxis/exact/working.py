@@ -12,11 +12,13 @@ from numbers import Integral
 import numpy as np
 
 from mainaxis.arrays import Array
+from mainaxis.core.request import checked_count
 from mainaxis.errors import InputError
 from mainaxis.exact import limits, polynomial
 from mainaxis.exact.eigen import Component, Eigenspace, eigenspaces, projector_on
 from mainaxis.exact.reading import Points
-from mainaxis.exact.real import Real, Rows, Vector, diagonal, dot, total
+from mainaxis.exact.real import Real, Rows, Vector, diagonal, dot, floats, total
+from mainaxis.fit import NComponents, pca_from_matrix
 
 # Past this many digits in its constant term, nobody could read the polynomial or wait for factors.
 _POLYNOMIAL_DIGITS = 800
@@ -28,7 +30,7 @@ class Working:
     def __init__(
         self,
         points: Points,
-        n_components: float | None = None,
+        n_components: NComponents = None,
         *,
         scale: bool = False,
         ddof: int = 1,
@@ -52,8 +54,10 @@ class Working:
         self._check_variances()
         self._longest = int(np.abs(whole).max() + below).bit_length() * 0.3
         self._check_eigenvalues()
-        self.asked = n_components
+        self.notes = list(points.notes)
         self.k = self._kept(n_components)
+        # Unasked, the points are projected on few enough components to be drawn.
+        self.projected_on = max(1, min(2, self.p - 1)) if n_components is None else self.k
 
     @cached_property
     def deviations(self) -> Vector:
@@ -116,10 +120,8 @@ class Working:
     def cumulative(self) -> Vector:
         return list(accumulate(self.shares))
 
-    @property
-    def projected_on(self) -> int:
-        """How many components the points are projected on: unasked, few enough to be drawn."""
-        return self.k if self.asked is not None else max(1, min(2, self.p - 1))
+    def sample(self, row: int) -> Vector:
+        return [*map(Real, self.points.rows[row])]
 
     def centred(self, row: int) -> Vector:
         return [Real(Fraction(entry, self._below)) for entry in self._centred[row]]
@@ -207,18 +209,14 @@ class Working:
         if not self.has_samples and (smallest := self.eigenvalues[-1]).value < 0:
             raise _impossible(f"it has the negative eigenvalue {smallest.decimal(4):g}")
 
-    def _kept(self, asked: float | None) -> int:
-        if asked is None:
-            return self.p
-        if isinstance(asked, Integral) and not isinstance(asked, bool) and 1 <= asked <= self.p:
-            return int(asked)
-        if isinstance(asked, float | np.floating | Fraction) and 0 < asked < 1:
-            share = Fraction(str(asked))
-            return next(k for k, each in enumerate(self.cumulative, 1) if each.value >= share)
-        raise InputError(
-            f"The number of components must be a whole number from 1 to {self.p}, or a share of "
-            f"the variance such as 0.85, not {asked!r}."
-        )
+    def _kept(self, asked: NComponents) -> int:
+        if isinstance(asked, str):  # A rule, which is the numeric code's to apply.
+            n = self.n if self.has_samples else None
+            result = pca_from_matrix(floats(self.covariance), asked, n_samples=n, scale=self.scale)
+            self.notes += result.notes
+            return result.n_components
+        request = checked_count(asked, self.p, "the variables allow only")
+        return request.count_given(floats(self.shares), 1.0) if request.share else request.count
 
 
 def _integers(rows: Sequence[Sequence[Fraction]]) -> tuple[Array, int]:

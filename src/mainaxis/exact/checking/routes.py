@@ -14,7 +14,7 @@ import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.exact.checking.answers import Part, Written
-from mainaxis.exact.real import Rows
+from mainaxis.exact.real import floats
 from mainaxis.exact.working import Working
 
 _TIE = 1e-12  # Beside the largest, floating-point eigenvalues this close are equal.
@@ -39,7 +39,7 @@ class Route:
     def of(cls, working: Working) -> Route:
         """The right route."""
         rows = [working.centred(i) for i in range(working.n)] if working.has_samples else []
-        return cls(working, _floats(rows))
+        return cls(working, floats(rows))
 
     def taking(self, parts: list[Part], astray: bool) -> Route | None:
         """Return this route going on from one step as written, if that has a usable shape."""
@@ -57,17 +57,17 @@ class Route:
 
     @property
     def mean(self) -> Floats:
-        return self.taken.get("mean", _floats([self.working.mean])[0])
+        return self.taken.get("mean", floats(self.working.mean))
 
     @cached_property
     def centred(self) -> Floats:
-        offset: Floats = _floats([self.working.mean])[0] - self.mean
+        offset: Floats = floats(self.working.mean) - self.mean
         return self.deviations + offset
 
     @cached_property
     def scatter(self) -> Floats:
         if "mean" not in self.taken:
-            return self.taken.get("scatter", _floats(self.working.scatter))
+            return self.taken.get("scatter", floats(self.working.scatter))
         return self.taken.get("scatter", self.centred.T @ self.centred)
 
     @cached_property
@@ -129,8 +129,8 @@ class Route:
     def _eigen(self) -> tuple[Floats, Floats, float]:
         work = self.working
         if not self.slip and self.taken.keys() <= {"eigenvalues"}:
-            axes = _floats([component.unit for component in work.components])
-            return _floats([work.eigenvalues])[0], axes, 0.0
+            axes = floats([component.unit for component in work.components])
+            return floats(work.eigenvalues), axes, 0.0
         values, columns = np.linalg.eigh((self.matrix + self.matrix.T) / 2)
         return values[::-1], columns.T[::-1], _TIE * float(np.abs(values).max())
 
@@ -144,7 +144,3 @@ def wrong_methods(right: Route) -> list[Route]:
     divisors = [replace(right, slip=s) for s in ("divisor_n", "divisor_less", "no_divisor")]
     uncentred = replace(right, slip="no_centring", taken={"mean": np.zeros(work.p)})
     return [*divisors, uncentred, *routes]
-
-
-def _floats(rows: Rows) -> Floats:
-    return np.array([[float(entry) for entry in row] for row in rows])

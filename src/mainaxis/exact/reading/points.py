@@ -11,8 +11,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from mainaxis.errors import InputError
-from mainaxis.fit import pca
+from mainaxis.fit import NComponents, pca
 from mainaxis.messages import Note
+from mainaxis.names import variable_name
 
 Entry = TypeVar("Entry")
 
@@ -43,9 +44,13 @@ class Points(NamedTuple):
     def of(cls, cells: Sequence[Sequence[Fraction | None]], names: Sequence[str] = ()) -> Points:
         """``None`` is a gap. Names that merely count the columns are left out."""
         gaps = ((i, j) for i, row in enumerate(cells) for j, c in enumerate(row) if c is None)
-        made_up = all(name in (f"x{j + 1}", str(j)) for j, name in enumerate(names))
+        made_up = all(name in (variable_name(j), str(j)) for j, name in enumerate(names))
         rows = [[cell or Fraction(0) for cell in row] for row in cells]
         return cls(rows, () if made_up else names, gaps=frozenset(gaps))
+
+    @property
+    def in_decimals(self) -> bool:
+        return not self.in_fractions and any(c.denominator > 1 for row in self.rows for c in row)
 
     def transposed(self) -> Points:
         gaps = frozenset((j, i) for i, j in self.gaps)
@@ -68,7 +73,7 @@ class Points(NamedTuple):
             gaps=frozenset(),
         )
 
-    def filled(self, n_components: float | None, scale: bool, ddof: int) -> Points:
+    def filled(self, n_components: NComponents, scale: bool, ddof: int) -> Points:
         """Return the rows with each gap filled as `mainaxis.pca` fills it, in a short decimal."""
         if not self.gaps:
             return self

@@ -2,62 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
 
-from mainaxis.document import Block, Formula, Line, Math, Span, Table
-from mainaxis.exact.notation import (
+from mainaxis.document import Block, Formula, Math
+from mainaxis.exact.real import Real, Rows, Vector, diagonal, dot, total
+from mainaxis.exact.steps.notation import (
+    MEDIUM,
+    SHORT,
     Notation,
-    bracketed,
     column,
     far_apart,
-    fraction,
     in_decimals,
-    indexed,
-    is_plain,
-    joined,
-    led,
-    operand,
-    padded,
-    quotient,
     rounded,
-    summed,
 )
-from mainaxis.exact.real import Real, Rows, Vector, diagonal, dot, total
-from mainaxis.exact.steps.writer import Writer
+from mainaxis.exact.steps.typeset import (
+    after,
+    bracketed,
+    equal,
+    fraction,
+    indexed,
+    is_rounded,
+    joined,
+    operand,
+    quotient,
+    summed,
+    times,
+)
+from mainaxis.exact.steps.writer import Column, Writer
 from mainaxis.messages import say
-
-_SHORT = 9  # Digits of a number that is one of many in a line.
-_ROUNDED: list[Span] = [" ", Math.of("≈")]
+from mainaxis.names import component_names
 
 
 def shares(w: Writer) -> Iterator[Block]:
     work = w.working
-    yield w.paragraph("shares", total=joined(w.equals(work.trace), " "))
-    (above, below), exact = w.several([work.eigenvalues[0], work.trace], 12)
-    general = fraction("λ₁", _sum_of("λ", 0, work.p))
-    yield Formula([[general, *w.worked(exact, [quotient(above, below)], work.shares[0])]])
-    values, exact = w.several(work.eigenvalues, _SHORT)
-    if not exact and far_apart(work.eigenvalues):
-        values = [rounded(each) for each in work.eigenvalues]
-    header = [w.words("component"), w.words("eigenvalue") + _ROUNDED * (not exact)]
-    columns: list[Sequence[Line]] = [
-        [f"PC{i + 1}" for i in range(work.p)],
-        padded(values) if exact else values,
-    ]
+    yield w.paragraph("shares", total=joined(w.equals(work.trace)))
+    first = quotient(*w.several([work.eigenvalues[0], work.trace], MEDIUM))
+    yield Formula([[fraction("λ₁", _eigenvalues(0, work.p)), *w.worked([first], work.shares[0])]])
+    values = w.several(work.eigenvalues, SHORT, far_apart(work.eigenvalues))
+    columns = [Column(w.words("eigenvalue"), [values])]
     for head, parts in (("share", work.shares), ("cumulative", work.cumulative)):
-        percents, ends = _percents(parts)
-        entries, exact = w.several(parts, _SHORT)
-        if exact and not all(map(is_plain, entries)):
-            header += [w.words(head), w.words("per_cent") if ends else _ROUNDED]
-            columns.append(entries)
-        else:
-            header.append(w.words(head) + _ROUNDED * (not ends))
-        columns.append(percents)
-    yield Table(header, list(zip(*columns, strict=True)))
+        *fractions, _ = w.forms(parts, SHORT)
+        columns.append(Column(w.words(head), [*fractions, _percents(parts)], "per_cent"))
+    yield w.table(w.words("component"), component_names(work.p), columns)
     if work.k < work.p:
-        (share,), ends = _percents([work.cumulative[work.k - 1]])
-        about = "" if ends else say("explain.about", w.lang)
+        (share,) = _percents([work.cumulative[work.k - 1]])
+        about = say("explain.about", w.lang) if share.is_rounded else ""
         yield w.paragraph("kept", count=work.k, share=share, about=about)
 
 
@@ -65,27 +55,13 @@ def equations(w: Writer) -> Iterator[Block]:
     work = w.working
     key = "equations" if work.has_samples else "equations_matrix"
     yield w.paragraph("equations_scaled" if work.scale else key)
-    symbols: list[Math | str] = list(w.variables)
-    means: Vector = []
-    kept = work.components[: work.k]
-    if work.scale:
-        symbols = [indexed("z", j) for j in range(work.p)]
-    elif work.has_samples:
-        in_step = w.relation((e for component in kept for e in component.unit), _SHORT) == "= "
-        means = [m if in_step or in_decimals([m])[1] else m.approximate() for m in work.mean]
-        notation = w if in_step else Notation(decimals=True)
-        symbols = [
-            bracketed(joined(notation.combination([(Real(1), x), (-mean, "")], _SHORT), " "))
-            if mean
-            else x
-            for x, mean in zip(w.variables, means, strict=True)
-        ]
-    rows = []
-    for i, component in enumerate(kept):
-        terms = w.combination(zip(component.unit, symbols, strict=True), _SHORT)
-        relation = w.relation([*component.unit, *means], _SHORT)
-        rows.append([Math.of(indexed("y", i)), *led(relation, terms)])
-    yield Formula(rows)
+    axes = [component.unit for component in work.components[: work.k]]
+    symbols = w.numbered("z" if work.scale else "x")
+    if work.has_samples and not work.scale:
+        is_exact = all(w.exact(entry, SHORT) for axis in axes for entry in axis)
+        symbols = [_less_mean(w, j, is_exact) for j in range(work.p)]
+    sums = (w.combination(zip(axis, symbols, strict=True), SHORT) for axis in axes)
+    yield Formula([[y, *equal(*terms)] for y, terms in zip(w.numbered("y"), sums, strict=False)])
 
 
 def scores(w: Writer) -> Iterator[Block]:
@@ -98,50 +74,39 @@ def scores(w: Writer) -> Iterator[Block]:
     def values(rows: list[int]) -> Rows:
         return list(zip(*(work.scores(component, rows) for component in kept), strict=True))
 
-    yield w.table([indexed("y", i) for i in range(work.k)], values, "scores_table")
+    yield w.by_sample(w.numbered("y")[: work.k], values, "scores_table")
 
 
 def projection(w: Writer) -> Iterator[Block]:
     work = w.working
     count = work.projected_on
     yield w.paragraph("projection", "projection_scaled" if work.scale else "", count=count)
-    terms = summed(count, lambda i: Math.of(indexed("y", i), indexed("a", i)), 3)
-    offset = joined(terms, " ")
+    offset = joined(summed(count, lambda i: Math.of(indexed("y", i), indexed("a", i)), 3))
     general = Math.of("= x̄ + ", Math.of("D", bracketed(offset)) if work.scale else offset)
     yield Formula([[Math.of("x̂"), general]])
     if count == 1 and work.p <= 3 and not work.scale:
-        component = work.components[0]
-        score = work.scores(component, [0])[0]
-        centre, axis = (w.matrices(column(each), _SHORT)[0] for each in (work.mean, component.unit))
-        relation = w.relation([*work.mean, score, *component.unit], _SHORT)
-        times = Math.of("+ ", operand(w.number(score, _SHORT)))
-        put_in = centre._replace(before=Math.of(relation)), axis._replace(before=times)
+        first = work.components[0]
+        score = operand(w.number(work.scores(first, [0])[0], SHORT))
+        centre, axis = (w.matrix(column(each), SHORT) for each in (work.mean, first.unit))
+        put_in = equal(centre, after(Math.of("+ ", score), axis))
+        result = w.equals_matrix(column(work.projected([0])[0]), SHORT)
         yield w.paragraph("first_sample")
-        result = w.matrices(column(work.projected([0])[0]), _SHORT)
         yield Formula([[Math.of("x̂"), *put_in, *result]])
 
     def values(rows: list[int]) -> Rows:
         points = zip(rows, work.projected(rows), strict=True)
         return [[*point, work.squared_distance(i)] for i, point in points]
 
-    heads = [*(indexed("x̂", j) for j in range(work.p)), "e²"]
-    yield w.table(heads, values, "projected")
+    yield w.by_sample([*w.numbered("x̂"), Math.of("e²")], values, "projected")
     if count == work.p:
         yield w.paragraph("error_none")
         return
     yield w.paragraph("error", "error_scaled" if work.scale else "")
-    error = work.reconstruction_error
-    (left_out,), exact = w.several([error / work.divisor])
-    divisor = bracketed(w.divisor) if work.ddof else Math.of("n")
-    product = Math.of(f"{work.divisor} × ", operand(left_out))
+    error, divisor = work.reconstruction_error, operand(Math.of(w.divisor))
+    by_distances = [Math.of("E"), *w.sum(work.n, work.squared_distance, error, 9)]
+    product = w.worked([times(Math.of(str(work.divisor)), w.number(error / work.divisor))], error)
     yield Formula(
-        [
-            [Math.of("E"), *w.sum(work.n, work.squared_distance, error)],
-            [
-                Math.of(divisor, operand(_sum_of("λ", count, work.p))),
-                *w.worked(exact, [product], error),
-            ],
-        ]
+        [by_distances, [Math.of(divisor, operand(_eigenvalues(count, work.p))), *product]]
     )
 
 
@@ -149,7 +114,7 @@ def closing(w: Writer) -> Iterator[Block]:
     work = w.working
     yield w.paragraph("check_trace")
     sides = [
-        (_sum_of("λ", 0, work.p), work.eigenvalues),
+        (_eigenvalues(0, work.p), work.eigenvalues),
         (Math.of(f"tr {w.symbol}"), diagonal(work.matrix)),
     ]
     yield Formula(
@@ -169,20 +134,29 @@ def closing(w: Writer) -> Iterator[Block]:
         yield w.paragraph("check_others")
 
 
+def _less_mean(w: Writer, j: int, is_exact: bool) -> Math:
+    """Beside weights that are rounded, a mean is a decimal too."""
+    x, mean = w.variables[j], w.working.mean[j]
+    notation = w if is_exact else Notation(decimals=True)
+    if not is_exact and is_rounded(in_decimals([mean])):
+        mean = mean.approximate()
+    terms = notation.combination([(Real(1), x), (-mean, "")], SHORT)
+    return bracketed(joined(terms)) if mean else x
+
+
 def _dot_product(w: Writer, first: Vector, second: Vector, value: Real) -> list[Math]:
-    (left, exact), (right, also) = w.several(first, _SHORT), w.several(second, _SHORT)
-    if not (exact and also):
-        left, right = in_decimals(first)[0], in_decimals(second)[0]
-    terms = summed(len(first), lambda j: Math.of(operand(left[j]), " × ", operand(right[j])), 4)
-    return w.worked(exact and also, terms, value)
+    left, right = w.several(first, SHORT), w.several(second, SHORT)
+    if is_rounded([*left, *right]):
+        left, right = in_decimals(first), in_decimals(second)
+    return w.worked(summed(len(first), lambda j: times(left[j], right[j]), 4), value)
 
 
-def _percents(shares: Vector) -> tuple[list[Math], bool]:
-    """Return ``shares`` in per cent, and whether that is exact."""
+def _percents(shares: Vector) -> list[Math]:
     places = 0 if all(s.is_rational and 100 % s.denominator == 0 for s in shares) else 2
     ends = all(share.is_rational and 10_000 % share.denominator == 0 for share in shares)
-    return [Math.of(rounded(share * 100, places), "%") for share in shares], ends
+    return [Math.of(rounded(s * 100, places).text, "%").rounded(not ends) for s in shares]
 
 
-def _sum_of(symbol: str, start: int, stop: int) -> Math:
-    return joined(summed(stop - start, lambda i: Math.of(indexed(symbol, start + i)), 3), " ")
+def _eigenvalues(start: int, stop: int) -> Math:
+    """Return their sum, in symbols."""
+    return joined(summed(stop - start, lambda i: Math.of(indexed("λ", start + i)), 3))
