@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Missing = Literal["error", "drop", "impute"]
 _MISSING = get_args(Missing)
 
-# Float32 scores keep four digits of a component that is this much smaller than the first.
+# Float32 scores keep four digits if they are this much smaller than the terms that they sum.
 _SINGLE_SPREAD = 100
 
 
@@ -279,9 +279,12 @@ class PCAResult:
 
     @cached_property
     def _suits_single(self) -> bool:
-        sizes = np.append(self.scale, self.deviations[0])
-        even = self.deviations[0] < _SINGLE_SPREAD * self.deviations[self.n_components - 1]
-        return bool(even and sizes.min() > 1e-15 and sizes.max() < 1e15)
+        """Whether no score is a small difference of large terms, and all is within range."""
+        real = self.deviations[: self.rank]
+        terms = column_norms((self.components[: self.rank] * self._standardised_deviations).T)
+        sizes = np.append(self.scale, real)
+        is_in_range = sizes.min() > 1e-15 and sizes.max() < 1e15
+        return bool(is_in_range and (terms < _SINGLE_SPREAD * real).all())
 
 
 def load(path: str | os.PathLike[str]) -> PCAResult:

@@ -35,7 +35,7 @@ LAYOUTS = {
 
 @pytest.fixture
 def always_compiled(monkeypatch):
-    monkeypatch.setattr(cross, "SMALL", 0)
+    monkeypatch.setattr(cross, "_LEAST_COMPILED", 0)
 
 
 def assert_right(data, weighted=False, by_row=False, single=False):

@@ -18,10 +18,10 @@ from mainaxis.core.request import Request
 def krylov(monkeypatch):
     """Iterate on matrices that are small enough to check, with room to converge."""
 
-    def choose(shape, request, iterate, **options):
-        direct = plan.choose(shape, request, iterate=False, **options)
+    def choose(shape, request, **options):
+        direct = plan.choose(shape, request._replace(iterate=False), **options)
         single = options["single"] and options["n_stored"] is None
-        return plan.Plan("krylov", "", 0, single, 2e10) if iterate else direct
+        return plan.Plan("krylov", "", 0, single, 2e10) if request.iterate else direct
 
     monkeypatch.setattr(solve, "choose", choose)
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import math
 
+from mainaxis.core.request import Request
+
 # Iteration must promise to cost only this share of a sure method, as a flat spectrum can waste it.
 WORTH_ITERATING = 0.6
 _THIN_PRODUCT = 1.5  # a product with few vectors waits on memory
@@ -28,8 +30,10 @@ def eigensolver(size: int, count: int) -> float:
     return min(lapack(size), compiled_eigensolver(size, count))
 
 
-def is_worth_iterating(size: int, count: int) -> bool:
-    return leading_eigensolver(size, count) < WORTH_ITERATING * eigensolver(size, count)
+def is_worth_iterating(size: int, request: Request) -> bool:
+    """Whether to try Lanczos on a matrix at hand."""
+    cost, sure_cost = leading_eigensolver(size, request.count), eigensolver(size, request.count)
+    return request.iterate and cost < WORTH_ITERATING * sure_cost
 
 
 def leading_eigensolver(size: int, count: int) -> float:
@@ -45,7 +49,7 @@ def ritz_pairs(count: int) -> float:
 
 
 def _expected_basis(count: int) -> int:
-    return 3 * count + 50
+    return 4 * count + 70
 
 
 def matrix_block(count: int) -> int:
@@ -53,7 +57,7 @@ def matrix_block(count: int) -> int:
 
 
 def matrix_product(size: int) -> float:
-    return _THIN_PRODUCT * 32.0 * size**2
+    return 100.0 * size**2
 
 
 def orthogonalisation(size: int, n_basis: int, block: int) -> float:
@@ -63,6 +67,11 @@ def orthogonalisation(size: int, n_basis: int, block: int) -> float:
 def dense_products(n_lines: int, length: int, single: bool) -> float:
     """Return the cost of the ``length`` x ``length`` matrix of products."""
     return n_lines * length**2 * (0.4 if single else 0.8)
+
+
+def single_may_do(n_lines: int, length: int, count: int) -> bool:
+    """Whether float32 products can tell ``count`` eigenvalues apart, if those fall as 1 / rank."""
+    return count**2 < 2 * length * math.sqrt(n_lines)
 
 
 def sparse_products(n_lines: int, n_stored: int) -> float:

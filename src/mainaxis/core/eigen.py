@@ -42,7 +42,8 @@ def decompose(
         if single_blocks:
             errors = error + accuracy.single_errors(matrix, squares, values, vectors, single_blocks)
             doubts = accuracy.find_doubts(values, errors, count, within)
-            if doubts.has_weak or (may_hide and not is_sound):
+            is_dear = 3 * len(doubts.positions) > len(matrix) > _SMALL  # beside a float64 pass
+            if doubts.has_weak or is_dear or (may_hide and not is_sound):
                 raise NeedsDouble("float32 products would spoil the smaller components")
         if doubts.extent <= len(vectors):
             break
@@ -54,8 +55,8 @@ def _attempts(
     matrix: Floats, request: Request, angle: float
 ) -> Iterator[tuple[Floats, Callable[[int], Floats]]]:
     """Yield eigenvalues and a way to their vectors, by the quickest means first."""
-    size, count = len(matrix), request.count if request.share is None else len(matrix) // 4
-    if size > _SMALL and request.share is None and costs.is_worth_iterating(size, count):
+    size, count = len(matrix), request.expected
+    if size > _SMALL and costs.is_worth_iterating(size, request):
         from mainaxis.core.lanczos import Iteration, leading_pairs
 
         block, product_cost = costs.matrix_block(count), costs.matrix_product(size)

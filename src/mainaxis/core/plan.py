@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mainaxis.core import costs, memory
 from mainaxis.core.request import Request
-from mainaxis.kernels.cross import SMALL
+from mainaxis.kernels.cross import is_small
 
 _MOST_PASSES = 50_000
 
@@ -26,12 +26,7 @@ class Plan(NamedTuple):
 
 
 def choose(
-    shape: tuple[int, int],
-    request: Request,
-    *,
-    n_stored: int | None = None,
-    single: bool = False,
-    iterate: bool = True,
+    shape: tuple[int, int], request: Request, *, n_stored: int | None = None, single: bool = False
 ) -> Plan:
     """Return the cheapest plan. ``n_stored`` counts the entries of a sparse matrix."""
     n, p = shape
@@ -40,22 +35,24 @@ def choose(
     else:
         size = 40 * n * n + 8 * p * (request.count + 8)
         direct = Plan("gram", "there are more columns than rows", size)
-    if n * p < SMALL:
+    short, long = sorted(shape)
+    if is_small(long, short):
         return direct
 
-    short, long = sorted(shape)
-    eigenpairs = min(
-        costs.eigensolver(short, request.count), costs.leading_eigensolver(short, request.count)
-    )
+    eigenpairs = sure_eigenpairs = costs.eigensolver(short, request.expected)
+    if costs.is_worth_iterating(short, request):
+        eigenpairs = costs.leading_eigensolver(short, request.count)
     saving = costs.dense_products(long, short, False) - costs.dense_products(long, short, True)
     # If float32 proves too coarse, the eigenpairs have to be found again.
-    direct = direct._replace(single=single and saving > eigenpairs / 2)
+    pays = saving > eigenpairs / 2 and costs.single_may_do(long, short, request.expected)
+    direct = direct._replace(single=single and pays)
+    if not request.iterate:
+        return direct
     products = costs.dense_products(long, short, direct.single)
     if n_stored is not None:
         products = min(products, costs.sparse_products(long, n_stored))
-    if not iterate:
-        return direct
-    return _or_krylov(direct, products + eigenpairs, shape, request, n_stored, single)
+    plan = _or_krylov(direct, products + eigenpairs, shape, request, n_stored, single)
+    return plan._replace(budget=max(plan.budget, products + sure_eigenpairs))
 
 
 def _or_krylov(

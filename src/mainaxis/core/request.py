@@ -21,6 +21,12 @@ class Request(NamedTuple):
     share: float | None = None
     scale: bool = False
     center: bool = True
+    iterate: bool = True  # unless the spectrum has proved too flat
+
+    @property
+    def expected(self) -> int:
+        """A guess at how many components will be wanted, to plan by."""
+        return self.count if self.share is None else 1 + self.count // 4
 
     def count_given(self, squares: Floats, total: float) -> int:
         """Return how many are wanted; more than ``len(squares)`` if these fall short."""

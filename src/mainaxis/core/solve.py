@@ -57,11 +57,9 @@ def column_norms(rows: Floats) -> Floats:
 
 
 def _solve_in_range(source: Matrix, request: Request) -> tuple[Solution, Plan]:
-    single, iterate, history = _allows_single(source), True, ""
+    single, history = _allows_single(source), ""
     while True:
-        plan = choose(
-            source.shape, request, n_stored=source.n_stored, single=single, iterate=iterate
-        )
+        plan = choose(source.shape, request, n_stored=source.n_stored, single=single)
         if not memory.fits(plan.memory):
             n, p = source.shape
             cause = f" ({history.lstrip('; ')})" if history else ""
@@ -72,8 +70,10 @@ def _solve_in_range(source: Matrix, request: Request) -> tuple[Solution, Plan]:
             with np.errstate(all="ignore"), threads.blas_for(min(source.shape)):
                 solution = _run(plan, source, request)
         except (NeedsDouble, NeedsDirectRoute) as cause:
-            single &= not isinstance(cause, NeedsDouble)
-            iterate &= not isinstance(cause, NeedsDirectRoute)
+            if isinstance(cause, NeedsDouble):
+                single = False
+            else:
+                request = request._replace(iterate=False)
             history += f"; {cause}"
             continue
         if solution.n_refined:

@@ -13,7 +13,8 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.kernels import threads
 from mainaxis.kernels.rows import Columns, Rows
 
-SMALL = 250_000  # with fewer values than this, compiling and threads would not pay
+SMALL = 250_000  # with fewer values than this, threads would not pay
+_LEAST_COMPILED = 150_000
 _FEWEST_ROWS = 128  # the kernel needs a vector's worth of rows, even after folding
 _OVERHANG = 8  # the last tile may reach so many rows past the matrix
 _CALL_BYTES = 1 << 21  # a slice that has to be copied stays in cache
@@ -50,12 +51,16 @@ def cross_products(
 
     ``single`` allows float32 products. Bytes about a whole origin use them anyway, being exact.
     """
-    n, p = data.shape
-    if n * p < SMALL or n < _FEWEST_ROWS:
+    if is_small(*data.shape):
         return _by_numpy(data[:], origin[:, None] if origin_by_row else origin, factors)
     exact = data.dtype.itemsize == 1 and factors is None and not (origin % 1).any()
     job = _Job(data, origin, factors, origin_by_row, single or exact, dither=single and not exact)
     return job.run()
+
+
+def is_small(n: int, p: int) -> bool:
+    """Whether NumPy is as quick as the kernel. It spends some time on each row, however short."""
+    return n * (p + 16) < _LEAST_COMPILED or n < _FEWEST_ROWS
 
 
 def _by_numpy(block: Array, origin: Floats, factors: Floats | None) -> Cross:

@@ -14,7 +14,7 @@ _DOUBLE = ir.DoubleType()
 
 @dataclass(frozen=True)
 class Real:
-    """A number, or a vector of them. A number is spread over the lanes of a vector that it meets."""
+    """A number, or a vector of them. To the right of a vector, a number fills every lane."""
 
     code: Code
     value: Value
