@@ -13,8 +13,10 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.core.dense import Dense
 from mainaxis.core.source import Matrix
 from mainaxis.errors import InputError
+from mainaxis.files.block import Block, at_least
 from mainaxis.files.options import ReadOptions, options_of
-from mainaxis.files.table import Block, Table, open_table
+from mainaxis.files.table import Table, open_table
+from mainaxis.fit import frame_library
 from mainaxis.result import PCAResult
 from mainaxis.sources import as_source
 from mainaxis.sources.file import FileRows
@@ -81,7 +83,7 @@ class Rows:
         self.label = _column_name(labels, table.label if table else None)
         self.group = _column_name(groups, table.group if table else None)
         roles = {"labels": labels, "groups": groups, "weights": weights}
-        self.given: dict[str, Any] = ({} if table else _index_of(self.data)) | {
+        self.given: dict[str, Any] = _index_of(self.data) | {
             role: _column(self.data, values, role)
             for role, values in roles.items()
             if values is not None and not (table and isinstance(values, str))
@@ -106,7 +108,9 @@ class Rows:
             for part in as_source(self.data, fitted=self._fitted).parts():
                 yield from ((matrix, {"weights": matrix.weights}) for matrix in _cut(part))
             return
-        for block in self.table.blocks():
+        # Writing a block costs something for each column, however few its rows are.
+        width = len(self.table.columns)
+        for block in at_least(min(16 * width, _BLOCK_VALUES // width), self.table.blocks()):
             own = {"labels": block.labels, "groups": block.groups, "weights": weights_of(block)}
             yield FileRows(block, self.table.columns), own
 
@@ -187,9 +191,9 @@ def _column_name(given: Any, found: str | None) -> str | None:
 
 def _index_of(data: Any) -> dict[str, Array]:
     """Return a pandas index as the rows' "labels" or, if it can number them, their "numbers"."""
-    index = getattr(data, "index", None) if is_frame(data) else None
-    if index is None:
+    if frame_library(data) != "pandas":
         return {}
+    index = data.index
     if index.dtype.kind not in "iu":
         return {"labels": np.asarray(index)}
     return {"numbers": np.asarray(index)} if index.is_unique and not index.hasnans else {}

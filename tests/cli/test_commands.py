@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
+from mainaxis import load
+
 FOUR = "2,4\n3,3\n4,2\n5,5\n"
 SIX = "x y\n2 0\n2 1\n3 0\n4 2\n3 2\n4 1\n"
 EIGHT_IN_COLUMNS = "10 9 10 11 0 1 0 -1\n1 0 -1 0 9 10 11 10\n"
@@ -164,6 +166,21 @@ def test_a_row_of_weight_0_may_have_a_gap(run):
     assert pl.read_csv("s.csv")["rank"].is_null().to_list() == [False, True, False, False, False]
 
 
+@pytest.mark.parametrize("k", ["2", "80%", "all", "kaiser", "Parallel", "mle"])
+def test_k_means_the_same_to_apply(run, k):
+    run("fit usarrests.csv --scale --save m")
+    fitted = run(f"fit usarrests.csv --scale -k {k} --scores -").stdout
+    applied = run(f"apply m usarrests.csv -k {k} --no-flags").stdout
+    assert applied.splitlines()[0] == fitted.splitlines()[0]
+
+
+def test_a_large_json_record_is_exact(record):
+    np.save("wide.npy", data := np.random.default_rng(0).normal(size=(50, 4500)))
+    fit = record("fit wide.npy --save m")
+    assert np.array_equal(fit["loadings"], load("m").loadings)
+    assert_allclose(fit["mean"], data.mean(axis=0), atol=1e-14)
+
+
 def test_apply_draws_new_rows_against_the_limits(run):
     run("fit usarrests.csv --scale -k 2 --save m")
     run("apply m usarrests.csv --plot p.svg --plot-kind outliers")
@@ -221,7 +238,7 @@ def test_apply_to_one_row_and_reconstruct(run):
         ("fit iris.csv -o s.csv", "give --scores s.csv"),
         ("fit iris.csv -o s.pdf", "xelatex"),
         ("fit iris.csv -o a.txt --scores a.txt", "of its own"),
-        ("apply m iris.csv -k kaiser", "a count or a share"),
+        ("apply m iris.csv -k best", "no rule 'best'"),
         ("apply m iris.csv -k 1 --plot p.png --plot-kind outliers", "no control limits"),
         ("matrix iris.csv -o iris.csv", "is an input"),
         ("apply m penguins.csv -o a.csv", "no column 'Sepal.Length'"),

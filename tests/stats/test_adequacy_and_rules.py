@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -100,7 +102,7 @@ def test_a_rule_keeps_at_least_one_and_says_so():
 def test_a_partial_spectrum_is_completed_from_the_data(process):
     data = process(320, 3)(900)
     result = pca(data, 2)
-    assert len(result.deviations) < 320
+    result = replace(result, deviations=result.deviations[:3])  # as a partial solver leaves it
     with pytest.raises(stats.Undefined, match="Pass the data"):
         stats.how_many(result)
     assert stats.how_many(result, data)["parallel"] == 3

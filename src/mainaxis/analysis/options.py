@@ -33,7 +33,7 @@ class Wanted:
     """The statistics to add to a fit."""
 
     diagnostics: bool = False
-    groups: bool = False
+    group_means: bool = False
     rotate: str | None = None
     rank: bool = False
     lower_is_better: Selection | None = None

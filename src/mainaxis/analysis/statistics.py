@@ -86,7 +86,8 @@ class Statistics:
 
     @cached_property
     def groups(self) -> stats.Groups | None:
-        if not (self.rows and self.rows.group and (self.wanted.groups or self.wanted.diagnostics)):
+        is_wanted = self.wanted.group_means or self.wanted.diagnostics
+        if not (is_wanted and self.rows and self.rows.group):
             return None
         return stats.supplementary_groups(self.result, self.rows, self.rows.group)
 

@@ -85,7 +85,15 @@ def command(
 def _shortened(result: PCAResult, n_components: NComponents) -> PCAResult:
     """Return the model with so many components, and with its limits if that is all of them."""
     if isinstance(n_components, str):
-        raise InputError("A rule chooses when a model is fitted. Here give -k a count or a share.")
+        from mainaxis.stats import Undefined, how_many
+
+        try:
+            n_components = how_many(result).kept_by(n_components)
+        except Undefined:
+            raise InputError(
+                f"The model does not hold what the rule {n_components!r} needs. Give -k a count or "
+                "a share, or fit again with that rule."
+            ) from None
     kept = result if n_components is None else result.keep(n_components)
     return kept if kept.n_components < result.n_components else result
 

@@ -20,6 +20,7 @@ from mainaxis.files.atomic import PathLike, atomic_output
 from mainaxis.files.table import Table
 from mainaxis.messages import say, translated
 
+_MANY_NUMBERS = 200_000
 FORMATS = {
     ".txt": "text",
     ".md": "markdown",
@@ -46,7 +47,7 @@ def chosen_format(form: str | None, as_json: bool, output: str) -> str:
 def rendered(content: Document | Mapping[str, Any], form: str, width: int) -> str:
     """A mapping is JSON, with a key to a line, and null for what is not finite."""
     if isinstance(content, Mapping):
-        lines = (f"  {json.dumps(key)}: {json.dumps(_plain(own))}" for key, own in content.items())
+        lines = (f"  {json.dumps(key)}: {_as_json(own)}" for key, own in content.items())
         return "{\n" + ",\n".join(lines) + "\n}\n"
     text: str = content.to_text(width) if form == "text" else getattr(content, f"to_{form}")()
     return text.rstrip("\n") + "\n"
@@ -86,6 +87,14 @@ def progress(table: Table | None, action: str = "Reading") -> Iterator[None]:
             table.on_progress = lambda share: bar.update(task, completed=share, total=1)
             stack.callback(setattr, table, "on_progress", None)
         yield
+
+
+def _as_json(value: Any) -> str:
+    if not isinstance(value, np.ndarray) or value.size < _MANY_NUMBERS:
+        return json.dumps(_plain(value))
+    import polars  # which writes the same numbers several times as fast
+
+    return polars.DataFrame({"": value[None]}).write_ndjson().removeprefix('{"":').rstrip("}\n")
 
 
 def _plain(value: Any) -> Any:

@@ -56,7 +56,7 @@ def command(
         raise click.UsageError("The summary and the rows cannot share standard output. Give -o.")
     form = chosen_format(form, as_json, output)
     analysis = analysed(files, reading, fitting, wanted, outputs, output, source_of)
-    wanted = replace(wanted, groups=reading.group is not None)
+    wanted = replace(wanted, group_means=reading.group is not None)
     analysis, found, measures = _studied(analysis, wanted, outputs, form)
     if form != "json":
         show_notes(analysis.result.notes, lang)

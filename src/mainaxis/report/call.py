@@ -21,40 +21,32 @@ from mainaxis.result import PCAResult
 from mainaxis.rows import Rows, is_path, reading_of
 from mainaxis.sources.selection import listed
 from mainaxis.sources.tables import is_frame
-from mainaxis.stats.choosing import checked_level
+from mainaxis.stats.arguments import checked_level
 
 
 def answer(arguments: dict[str, Any]) -> PCAResult:
     """``arguments`` are all those of ``report``, by name."""
     path, lang = arguments["path"], arguments["lang"]
-    fitting = FitOptions(**{field.name: arguments[field.name] for field in fields(FitOptions)})
-    wanted = Wanted(
-        lower_is_better=listed(arguments["lower_is_better"]),
-        supplementary=[*map(str, listed(arguments["supplementary"]))],
-        level=checked_level(arguments["level"]),
-        **{
-            name: arguments[name] for name in ("diagnostics", "rotate", "rank", "bootstrap", "seed")
-        },
-    )
+    fitting, wanted = FitOptions(**_own(FitOptions, arguments)), Wanted(**_own(Wanted, arguments))
+    lower, aside = listed(wanted.lower_is_better), [*map(str, listed(wanted.supplementary))]
+    wanted = replace(wanted, lower_is_better=lower, supplementary=aside)
+    checked_level(wanted.level)
     wanted.check(has_rows=not fitting.matrix)
     check_output(path)
     check_page_name(path)
     say("report.findings", lang)  # an unknown language is refused before the work
-    given = (arguments[name] for name in ("data", "columns", "labels", "groups", "weights"))
-    study = Study(_analysis(whole_fit(fitting), wanted, *given), fitting, wanted)
+    study = Study(_analysis(arguments, whole_fit(fitting), wanted), fitting, wanted)
     write_page(study, path, _as_written(arguments), arguments["title"], lang)
     return study.kept
 
 
-def _analysis(
-    fitting: FitOptions,
-    wanted: Wanted,
-    data: Any,
-    columns: Any,
-    labels: Any,
-    groups: Any,
-    weights: Any,
-) -> Analysis:
+def _own(record: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    return {own.name: arguments[own.name] for own in fields(record) if own.name in arguments}
+
+
+def _analysis(arguments: dict[str, Any], fitting: FitOptions, wanted: Wanted) -> Analysis:
+    data, columns = arguments["data"], arguments["columns"]
+    labels, groups, weights = (arguments[role] for role in ("labels", "groups", "weights"))
     if isinstance(data, Iterator | PCAResult):
         raise InputError(
             "A report reads the rows several times. Pass a path, a frame or an array, not "
@@ -67,11 +59,7 @@ def _analysis(
         analysis = analyse_files(listed(data), reading, fitting)
         data = analysis.table
     else:
-        aside = [
-            name
-            for name in (labels, groups, *listed(wanted.supplementary))
-            if isinstance(name, str)
-        ]
+        aside = [labels, groups, *listed(wanted.supplementary)]
         analysed = _without(data, aside) if columns is None and is_frame(data) else data
         analysis = analyse_data(analysed, fitting, columns, weights)
     if fitting.matrix:
@@ -79,9 +67,9 @@ def _analysis(
     return replace(analysis, rows=Rows(analysis.result, data, labels, groups, weights))
 
 
-def _without(frame: Any, names: list[str]) -> Any:
+def _without(frame: Any, roles: list[Any]) -> Any:
     """Columns that have another role are not analysed, even if they are numbers."""
-    if not names:
+    if not (names := [role for role in roles if isinstance(role, str)]):
         return frame
     import narwhals.stable.v2 as nw
 

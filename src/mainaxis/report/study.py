@@ -11,14 +11,13 @@ from mainaxis.analysis.fitting import Analysis, fit_rows
 from mainaxis.analysis.options import FitOptions, Wanted
 from mainaxis.analysis.statistics import Statistics
 from mainaxis.core.rules import rule_named
-from mainaxis.errors import InputError
 from mainaxis.messages import Note
 from mainaxis.plot.pictures.outliers import DistanceCloud
 from mainaxis.plot.pictures.scores import ScoreCloud
 from mainaxis.result import PCAResult
 from mainaxis.rows import Rows, lenient
 from mainaxis.stats.groups import GroupSums
-from mainaxis.stats.passes import refitted
+from mainaxis.stats.training import refitted
 
 _FLAT = 12  # PC1's spread over PC2's, at which the rows, drawn to one scale, are just a line
 
@@ -41,10 +40,7 @@ class Components:
         if wanted is None:
             wanted = "kaiser" if self.choice["parallel"] is None else "parallel"
         self.rule = wanted if isinstance(wanted, str) and wanted != "all" else None
-        if self.rule is not None:
-            if (count := self.choice[self.rule]) is None:
-                raise InputError(self.choice.reasons[self.rule])
-            wanted = max(count, 1)
+        wanted = self.choice.kept_by(self.rule) if self.rule else wanted
         self.kept = whole if wanted == "all" else whole.keep(wanted)
         # Pictures show a plane wherever the data has one, even if a line was kept.
         self.drawn = whole.keep(max(min(2, whole.rank), self.kept.rank))

@@ -14,7 +14,7 @@ from mainaxis.fit import fit_source, pca
 from mainaxis.messages import Note, say, translated
 from mainaxis.result import PCAResult
 from mainaxis.stats.labelled import Labelled, Statistic, Undefined, ratio
-from mainaxis.stats.passes import refitted
+from mainaxis.stats.training import refitted
 from mainaxis.stats.variables import correlations_of, unit_axes
 
 _GRADES = {0.9: "excellent", 0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor", 0.0: "bad"}

@@ -17,8 +17,9 @@ from mainaxis.fit import spectrum_of
 from mainaxis.messages import Note, say, translated
 from mainaxis.names import component_names
 from mainaxis.result import PCAResult
+from mainaxis.stats.arguments import checked_level, checked_seed
 from mainaxis.stats.labelled import Labelled, Statistic, Undefined
-from mainaxis.stats.passes import refitted
+from mainaxis.stats.training import with_spectrum
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +27,7 @@ class Choice(Statistic):
     """``choice["parallel"]`` is that rule's count: 0 if nothing stands out, None if undefined."""
 
     counts: Mapping[str, int | None]
-    reasons: Mapping[str, str]
+    reasons: Mapping[str, Note]
     """Why a rule is undefined."""
     thresholds: Labelled
     """Each eigenvalue, and what "kaiser", "broken-stick" and "parallel" ask it to exceed."""
@@ -34,6 +35,13 @@ class Choice(Statistic):
 
     def __getitem__(self, rule: str) -> int | None:
         return self.counts[rule]
+
+    def kept_by(self, rule: str) -> int:
+        """Return the count that a fit would keep: never 0, and an error if it is undefined."""
+        rules.rule_named(rule)
+        if (count := self.counts[rule]) is None:
+            raise Undefined(self.reasons[rule])
+        return max(count, 1)
 
     def blocks(self, lang: str = "en") -> list[Block]:
         rows = [
@@ -100,25 +108,3 @@ def parallel_analysis(
 def _as_eigenvalues(whole: PCAResult, shares: Mapping[str, Floats]) -> Labelled:
     values = np.column_stack([*shares.values()]) * whole.total_variance
     return Labelled(values, component_names(len(values)), [*shares], "component", "#.5g")
-
-
-def with_spectrum(result: PCAResult, data: Any, weights: Any) -> PCAResult:
-    """Return a result that holds every eigenvalue that is not null."""
-    seen: Floats = result.deviations / result.total_deviation
-    if len(seen) >= result.n_possible or seen @ seen > 1 - 1e-12:
-        return result
-    if data is None:
-        raise Undefined(Note("stats.needs_spectrum"))
-    return refitted(result, data, weights, result.scaled)
-
-
-def checked_level(level: float) -> float:
-    if not (isinstance(level, float | np.floating) and 0.5 <= level < 1):
-        raise InputError(f"The level is {level!r}. Give a share from 0.5 to below 1, such as 0.95.")
-    return float(level)
-
-
-def checked_seed(seed: int) -> int:
-    if not (isinstance(seed, int | np.integer) and seed >= 0):
-        raise InputError(f"The seed is {seed!r}. Give a whole number, 0 or more.")
-    return int(seed)

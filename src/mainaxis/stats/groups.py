@@ -14,7 +14,7 @@ from mainaxis.errors import InputError
 from mainaxis.messages import say
 from mainaxis.result import PCAResult
 from mainaxis.rows import Batch, Rows, text_of
-from mainaxis.stats.labelled import Labelled, Statistic, number, ratio
+from mainaxis.stats.labelled import Labelled, Statistic, number, ratio, style_for
 from mainaxis.stats.passes import squared_lengths, standardised_blocks
 from mainaxis.stats.variables import coefficients_of
 
@@ -41,7 +41,8 @@ class Groups(Statistic):
 
     def blocks(self, lang: str = "en") -> list[Block]:
         def cell(row: int, column: int) -> str:
-            return number(self.means[row, column - 1]) if column else f"{self.counts[row]:,.10g}"
+            table, at = (self.means, (row, column - 1)) if column else (self.counts, (row,))
+            return number(table[at], table.style)
 
         header = [say("stats.count", lang), *self.means.columns]
         eta2 = Labelled(self.eta2.values[None], ["η²"], self.means.columns)
@@ -129,9 +130,9 @@ def _groups(result: PCAResult, names: list[str], totals: Floats, squares: Floats
 
     return Groups(
         table(counts, ["count"], ",.10g"),
-        table(scores, components),
+        table(scores, components, style_for(1 if result.whiten else unit)),
         table(ratio(means, distances[:, None]) ** 2, components),
-        table(distances * unit, ["distance"]),
+        table(distances * unit, ["distance"], style_for(unit)),
         table(ratio(means - overall, np.sqrt(np.maximum(chance, 0))), components, "z.2f"),
         Labelled(ratio(counts @ (means - overall) ** 2, spread), components, ["eta2"], "component"),
     )

@@ -6,6 +6,7 @@ Components bend towards their own rows, whose residuals are therefore smaller th
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -21,7 +22,8 @@ from mainaxis.kernels import threads
 from mainaxis.messages import Note
 from mainaxis.result import PCAResult
 from mainaxis.stats.labelled import Undefined
-from mainaxis.stats.passes import TrainingRows, squared_lengths, standardised, training_rows
+from mainaxis.stats.passes import squared_lengths, standardised
+from mainaxis.stats.training import TrainingRows, training_rows
 
 _MOST_HELD, _MOST_HELD_VALUES, _FEWEST_HELD = 20_000, 8_000_000, 1_000
 _FEW_ROWS, _FEW_FOLDS, _FOLDS = 100, 20, 10
@@ -42,8 +44,7 @@ def held_out_limit(result: PCAResult, data: Any, weights: Any, level: float) -> 
     folds = threads.split(n, n_folds)
     factors = [Factor.of(_weighted(sample, fold)) for fold in folds]
     q = np.empty(n)
-    for at, fold in enumerate(folds):
-        others = reduce(Factor.merge, [*factors[:at], *factors[at + 1 :]], rest)
+    for fold, others in zip(folds, _each_left_out(factors, rest), strict=True):
         q[fold] = _residuals(result, others, rows[fold])
     return _upper_limit(q[telling] / seen[telling], (sample.counts / chances)[telling], level)
 
@@ -61,6 +62,16 @@ def _sample(result: PCAResult, data: Any, weights: Any) -> tuple[TrainingRows, F
             rest = rest.merge(Factor.of(_weighted(block, ~chosen)))
     rows, counts, n_gaps, chances = map(np.concatenate, zip(*held, strict=True))
     return TrainingRows(rows, None if (counts == 1).all() else counts, n_gaps), chances, rest
+
+
+def _each_left_out(factors: list[Factor], rest: Factor) -> Iterator[Factor]:
+    """Yield ``rest`` merged with all the factors but one. Halving lets them share the merges."""
+    if len(factors) == 1:
+        yield rest
+        return
+    half = len(factors) // 2
+    for own, others in [(factors[:half], factors[half:]), (factors[half:], factors[:half])]:
+        yield from _each_left_out(own, reduce(Factor.merge, others, rest))
 
 
 def _weighted(block: TrainingRows, rows: Array | slice) -> Dense:

@@ -13,10 +13,11 @@ from mainaxis.document import Block, Heading, Paragraph, grid
 from mainaxis.errors import InputError
 from mainaxis.messages import Note, say
 from mainaxis.result import PCAResult
-from mainaxis.stats.choosing import checked_level, checked_seed
+from mainaxis.stats.arguments import checked_level, checked_seed
 from mainaxis.stats.labelled import Labelled, Statistic, Undefined, number, ratio
-from mainaxis.stats.passes import safe_unit, training_rows
+from mainaxis.stats.passes import safe_unit
 from mainaxis.stats.resampling import Resampler
+from mainaxis.stats.training import training_rows
 
 _FEWEST_ROWS, _FEWEST_RESAMPLES, _MOST_RESAMPLES = 5, 20, 100_000
 _STABLE = 0.9  # the cosine with its original that a component keeps in most resamples

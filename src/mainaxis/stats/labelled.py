@@ -170,6 +170,11 @@ def number(value: float, style: str = "z.4f") -> str:
     return "–" if np.isnan(value) else format(value, style).removesuffix(".")
 
 
+def style_for(size: float) -> str:
+    """Return the style of numbers in the data's own units: four decimals, if these will do."""
+    return "z.4f" if 0.1 <= size < 1e8 else "z#.5g"
+
+
 def ratio(numerator: Any, denominator: Any) -> Floats:
     """Divide, with NaN where the denominator is 0."""
     return np.asarray(numerator / np.where(denominator == 0, np.nan, denominator))

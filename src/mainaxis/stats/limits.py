@@ -12,9 +12,10 @@ from mainaxis.document import Block, Paragraph, Table
 from mainaxis.errors import InputError
 from mainaxis.messages import Note, say
 from mainaxis.result import PCAResult
-from mainaxis.stats.choosing import checked_level, with_spectrum
+from mainaxis.stats.arguments import checked_level
 from mainaxis.stats.labelled import Statistic, Undefined, number
 from mainaxis.stats.passes import safe_unit
+from mainaxis.stats.training import with_spectrum
 
 Q_METHODS = ("held-out", "jackson-mudholkar", "box")
 # A residual under this share of the data's spread is rounding, and raises no alarm.

@@ -11,11 +11,11 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.document import Block, Heading, Line, Paragraph, Table, grid, shown
+from mainaxis.fit import frame_library
 from mainaxis.messages import Note, say
 from mainaxis.result import Missing, PCAResult
-from mainaxis.rows import Rows
+from mainaxis.rows import Rows, text_of
 from mainaxis.sources.selection import find_columns, listed
-from mainaxis.sources.tables import is_frame
 from mainaxis.stats.labelled import Labelled, Statistic, Undefined, number
 from mainaxis.stats.passes import RowFunction, over_rows, treating
 from mainaxis.stats.rotation import Rotation
@@ -94,7 +94,7 @@ class Ranking(Statistic):
         return np.asarray(replace(self, _data=None).table, dtype)
 
     def name_of(self, row: int) -> str:
-        return str(row if self.labels is None else self.labels[row])
+        return ("" if self.labels is None else text_of(self.labels[row])) or str(row)
 
     def shown_rows(self, max_rows: int = 60) -> list[int | None]:
         """Return the positions of the rows that ``blocks`` lists: None stands for the middle."""
@@ -132,7 +132,7 @@ class Ranking(Statistic):
         recipe = self.recipe
         return {
             "ranking": {
-                "labels": None if self.labels is None else [*map(str, self.labels)],
+                "labels": None if self.labels is None else [*map(text_of, self.labels)],
                 "scores": listed_as(float, self.scores),
                 "ranks": listed_as(int, self.ranks),
                 "best": listed_as(int, self.best),
@@ -184,7 +184,7 @@ def rank(
     places = np.full((3, len(terms)), np.nan)
     places[:, counted] = _places(terms if counted.all() else terms[counted], few)
     ranks, best, worst = places
-    frame = rows.data if is_frame(rows.data) and not rows.table else None
+    frame = rows.data if frame_library(rows.data) else None
     return Ranking(terms[:, 0].copy(), ranks, best, worst, few, recipe, labels, frame)
 
 

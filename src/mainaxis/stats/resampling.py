@@ -14,7 +14,8 @@ from mainaxis.core.request import reciprocals
 from mainaxis.fit import fit_source
 from mainaxis.kernels import threads
 from mainaxis.result import PCAResult
-from mainaxis.stats.passes import TrainingRows, safe_unit
+from mainaxis.stats.passes import safe_unit
+from mainaxis.stats.training import TrainingRows
 
 _BUNDLES, _WIDEST_BUNDLED = 1_000, 150
 _SQUARABLE = 1e-5  # a deviation that is this share of the first survives in a scatter matrix

@@ -13,7 +13,7 @@ from mainaxis.document import Block, Heading, Paragraph, Table, grid
 from mainaxis.errors import InputError
 from mainaxis.messages import say
 from mainaxis.result import Missing, PCAResult
-from mainaxis.stats.labelled import Labelled, Statistic, number
+from mainaxis.stats.labelled import Labelled, Statistic, number, style_for
 from mainaxis.stats.passes import row_table
 from mainaxis.stats.variables import unit_axes
 from mainaxis.stats.varimax import varimax_turn
@@ -73,7 +73,7 @@ class Rotation(Statistic):
         return row_table(self.result, data, missing, lambda rows: rows @ coefficients, self.names)
 
     def _by_variable(self, values: Floats) -> Labelled:
-        return Labelled(values, self.result.columns, self.names)
+        return Labelled(values, self.result.columns, self.names, style=style_for(abs(values).max()))
 
     def blocks(self, lang: str = "en") -> list[Block]:
         oblique = self.method == "promax"

@@ -10,7 +10,7 @@ from mainaxis.arrays import Floats
 from mainaxis.messages import Note
 from mainaxis.result import Missing, PCAResult
 from mainaxis.rows import Rows
-from mainaxis.stats.labelled import Labelled, Undefined, ratio
+from mainaxis.stats.labelled import Labelled, Undefined, ratio, style_for
 from mainaxis.stats.passes import mapped, over_rows, row_table, squared_lengths
 
 
@@ -33,7 +33,7 @@ def row_distances(result: PCAResult, data: Any, *, missing: Missing | None = Non
         rows *= 1 / unit
         return np.sqrt(squared_lengths(rows))[:, None] * unit
 
-    return row_table(result, data, missing, lengths, ["distance"])
+    return row_table(result, data, missing, lengths, ["distance"], style_for(unit))
 
 
 def row_contributions(result: PCAResult, data: Any, *, weights: Any = None) -> Any:
