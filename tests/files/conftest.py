@@ -1,6 +1,6 @@
 import pytest
 
-from mainaxis.files import text
+from mainaxis.files.formats import text
 
 
 @pytest.fixture

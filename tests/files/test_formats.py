@@ -9,9 +9,11 @@ import xlsxwriter
 from numpy.testing import assert_array_equal
 
 from mainaxis.errors import InputError, TooLargeError
-from mainaxis.files import limits, npy, parquet
+from mainaxis.files import limits
+from mainaxis.files.formats import npy, parquet
+from mainaxis.files.options import ReadOptions
 from mainaxis.files.square import matrix_kind, read_matrix
-from mainaxis.files.table import ReadOptions, open_table
+from mainaxis.files.table import open_table
 from mainaxis.files.writers import Columns, write_table
 
 DATA = np.random.default_rng(0).normal(size=(50, 3))

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 
 from mainaxis.errors import InputError
-from mainaxis.files.table import ReadOptions, open_table
+from mainaxis.files.options import ReadOptions
+from mainaxis.files.table import open_table
 
 COLUMNS = {
     "n": lambda at: at + 1,

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from mainaxis.errors import InputError
-from mainaxis.files.table import ReadOptions, open_table
+from mainaxis.files.options import ReadOptions
+from mainaxis.files.table import open_table
 
 pytestmark = pytest.mark.usefixtures("small_chunks")
 DATA = np.random.default_rng(0).normal(0, 2000, (300, 3)).round(2)

@@ -10,9 +10,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from mainaxis.errors import InputError, TooLargeError
-from mainaxis.files import limits, text
+from mainaxis.files import limits
 from mainaxis.files.numbers import Numbers
-from mainaxis.files.table import ReadOptions, open_table
+from mainaxis.files.options import ReadOptions
+from mainaxis.files.table import open_table
 from mainaxis.messages import translated
 
 VALUES = [[1.5, 20, -3], [2.25, 1234, 4], [0.5, 7, 9], [4, 15, 2]]
@@ -117,7 +118,9 @@ def test_encodings(saved, encoding, names):
         ("land,2019,2020,2021\na,1,5,2\nb,4,2,2\nc,3,3,9\n", ("2019", "2020", "2021"), 3),
         ("2019 2020\na 1 5\nb 4 2\nc 3 3\n", ("2019", "2020"), 3),
         (",0,1\n0,1.5,2\n1,4,2\n2,3,3\n", ("0", "1"), 3),
-        ("0,1\n1.5,2\n4,2.5\n3,3.5\n2.5,1\n", ("0", "1"), 4),
+        ("0,1\n1.5,2.1\n4.2,2.5\n3,3.5\n2.5,1.7\n", ("0", "1"), 4),
+        ("400,402,404,406,408\n9,12,8,7,7\n11,7,9,3,4\n10,9,13,5,8\n", None, 3),
+        ("2019,2020\n9,12\n11,7\n10,9\n", ("2019", "2020"), 3),
         ("400,410,420,430,440\n.1,.2,.3,.2,.1\n.2,.1,.4,.2,.3\n", None, 2),
         ("100m,400m\n11,50\n10.5,48\n12,55\n", ("100m", "400m"), 3),
         ("Na,K,Ca\n1,5,2\n4,2,2\n", ("Na", "K", "Ca"), 2),
@@ -134,7 +137,7 @@ def test_encodings(saved, encoding, names):
         ("age,1,2,3\n30,5,2,4\n41,4,2,1\n", ("age", "1", "2", "3"), 2),
         ("| x | y |\n|---|---|\n| 1 | 5 |\n| 4 | 2 |\n", ("x", "y"), 2),
         ("Sample,0.1,10,1\na,1,5,2\nb,4,2,2\n", ("0.1", "10", "1"), 2),
-        ("0,1,2\n" + "1,5,2\n4,2,2\n" * 3, ("0", "1", "2"), 6),
+        ("0,1,2\n" + "10,50,20\n40,25,27\n" * 10, ("0", "1", "2"), 20),
         ("0,1,2\n" + "3,4,5\n6,7,8\n" * 3, ("x1", "x2", "x3"), 7),
         ("q1,q2\nHow old?,How tall?\n1,5\n4,2\n", ("q1", "q2"), 2),
         ("     x y\nState\nOhio 1 5\nUtah 4 2\n", ("x", "y"), 2),
@@ -180,6 +183,8 @@ def test_marks_for_a_gap(saved, mark):
         (CLEAN.replace("Di", '"Di').rstrip(), "line 5: a quotation mark"),
         (CLEAN.replace("1.5,20,-3", "<1,ND,<2"), "line 2, column 'x': '<1'"),
         ("400,402,404\n9,12,8\n11,7,9\n10,9,13\n", "line 1 could be the header.*--no-header"),
+        ("0,1,2\n" + "1,5,2\n4,2,2\n" * 3, "line 1 could be the header.*series"),
+        ("1922,1913\n1509,2014\n2015,1754\n1929,1646\n", "line 1 could be the header.*series"),
         ("7157,672,1956\n" + "1,5,2\n4,2,3\n" * 2, "line 1 could be the header"),
         ("20,5,10\n" + "1.5,25.5,2.5\n34.5,2.5,13.5\n" * 3, "line 1 could be the header"),
         ("(2,4) (3,3)\n(4,2) (5,5)\n", "pair in brackets"),
@@ -235,8 +240,10 @@ def test_samples_in_columns_keep_their_names_groups_and_places(saved):
         open_table(saved(content.replace("5", "oops")), turned).read()
 
 
-def test_pounds_in_a_windows_file(saved):
-    table = open_table(saved("item,x,y\nTea,£1.50,3\nMilk,£0.99,4\n", encoding="cp1252"))
+def test_a_guessed_encoding_is_told_and_can_be_overruled(saved):
+    path = saved("item,x,y\nTea,£1.50,3\nMilk,£0.99,4\n", encoding="cp1252")
+    assert "--encoding" in open_table(path).notes[0]
+    table = open_table(path, ReadOptions(encoding="cp1252"))
     assert table.read().values.tolist() == [[1.5, 3], [0.99, 4]]
 
 
@@ -265,13 +272,6 @@ def test_exact_values_are_as_written():
     ]
     with pytest.raises(InputError, match="cannot be read exactly"):
         numbers.exact("0," + "9" * 500, 0)
-
-
-def test_a_long_file_loses_its_unlabelled_total_and_no_other_row(saved, small_chunks, monkeypatch):
-    monkeypatch.setattr(text, "TAIL_BYTES", 600)
-    body = "x,y\n" + "1.5,2\n3,5\n" * 2000
-    assert len(open_table(saved(body + "9000,14000\n")).read().values) == 4000
-    assert len(open_table(saved(body + "9000,14\n")).read().values) == 4001
 
 
 def test_a_late_decimal_comma_does_not_turn_points_into_thousands(saved, small_chunks):

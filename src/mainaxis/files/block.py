@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.files.cells import is_gap, tidy
-from mainaxis.files.sheet import Piece, Request, Sheet
 
 
 @dataclass(frozen=True)
@@ -19,26 +17,8 @@ class Block:
     groups: Array | None  # strings; empty for a row with no group
     weights: Floats | None
     is_complete: bool  # whether it has no gap, in its values or its weights
+    share_read: float  # of its file
     place: Callable[[int, int | None], str]  # names a row, and an analysed column, in the file
-
-
-def block_of(
-    piece: Piece, sheet: Sheet, request: Request, width: int, has_labels: bool, has_groups: bool
-) -> Block:
-    """The piece has ``width`` analysed columns, then any weights; and labels before groups."""
-    lines = piece.lines
-
-    def place(row: int, column: int | None) -> str:
-        return sheet.place(int(lines[row]), None if column is None else request.numeric[column])
-
-    return Block(
-        piece.values[:, :width],
-        np.array([*map(tidy, piece.texts[0])], dtype=object) if has_labels else None,
-        _groups(piece.texts[-1]) if has_groups else None,
-        piece.values[:, width] if len(request.numeric) > width else None,
-        piece.is_complete,
-        place,
-    )
 
 
 def joined(blocks: Sequence[Block]) -> Block:
@@ -60,6 +40,7 @@ def joined(blocks: Sequence[Block]) -> Block:
         whole([block.groups for block in blocks]),
         whole([block.weights for block in blocks]),
         all(block.is_complete for block in blocks),
+        blocks[-1].share_read,
         place,
     )
 
@@ -76,12 +57,3 @@ def at_least(height: int, blocks: Iterable[Block]) -> Iterator[Block]:
             yield ready
     if waiting:
         yield joined(waiting)
-
-
-def _groups(cells: list[str]) -> Array:
-    # "None" is a gap among numbers, but a group like any other: treatment, none.
-    shown = {
-        cell: "" if is_gap(cell) and cell.strip().lower() != "none" else tidy(cell)
-        for cell in set(cells)
-    }
-    return np.array([shown[cell] for cell in cells], dtype=object)

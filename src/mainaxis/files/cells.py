@@ -19,6 +19,11 @@ class Row(NamedTuple):
     line: int  # where it starts in the file, counted from 1
     cells: list[str]
 
+    @property
+    def excerpt(self) -> str:
+        text = tidy(" ".join(self.cells[:30]))
+        return text if len(text) <= 50 else text[:50] + "…"
+
 
 class Written(NamedTuple):
     """A number, in the form that ``float`` or ``Fraction`` reads, under each decimal mark."""
@@ -31,6 +36,11 @@ class Written(NamedTuple):
     def is_ambiguous(self) -> bool:
         return None not in self and self.with_point != self.with_comma
 
+    def under(self, decimal: str | None) -> str:
+        """Return its reading under this decimal mark, or else its only one."""
+        readings = (self.with_point, self.with_comma)
+        return next(filter(None, readings[::-1] if decimal == "," else readings))
+
 
 class Stored(str):
     """The digits of a number that the file stored as a number: no decimal mark applies."""
@@ -38,7 +48,7 @@ class Stored(str):
     __slots__ = ()
 
 
-GAP_MARKS = {
+_GAP_MARKS = {
     *("", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "<na>", "null", "none", "nil", "missing"),
     *("\\n", "-", "--", "---", "–", "—", "——", "−", "?", ".", "..", "...", "…", "/", "缺失", "无"),
     *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"),
@@ -65,8 +75,7 @@ _ANGLE = re.compile(
 _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _CENSORED = re.compile(r"[<>≤≥~＜＞]=? ?[-\d.,]+|<? ?(?:n\.?d\.?|bdl|lo[dq])", re.IGNORECASE)
 _PLAIN = re.compile(PLAIN)
-# Ł is the £ of a Windows file with no accents, whose code page nothing shows.
-_TYPOGRAPHY = str.maketrans("−–’Ł", "--'£")
+_TYPOGRAPHY = str.maketrans("−–’", "--'")
 _LONGEST_NUMBER = 400
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -86,7 +95,11 @@ def kind_of(cell: str) -> Kind:
 
 
 def is_gap(cell: str) -> bool:
-    return cell.strip().lower() in GAP_MARKS
+    return cell.strip().lower() in _GAP_MARKS
+
+
+def is_blank(cells: list[str]) -> bool:
+    return not any(map(str.strip, cells))
 
 
 def is_censored(cell: str) -> bool:
@@ -94,12 +107,11 @@ def is_censored(cell: str) -> bool:
     return _CENSORED.fullmatch(cell.strip()) is not None
 
 
-def rough_value(cell: str) -> float | None:
-    """Return a cell's likeliest number, to judge a layout by before the decimal mark is known."""
-    if _PLAIN.fullmatch(cell):
+def rough_value(cell: str, decimal: str | None = None) -> float | None:
+    """Return a cell's likeliest number, to judge a layout by. It raises no doubts."""
+    if decimal != "," and _PLAIN.fullmatch(cell):
         return float(cell)
-    number = written(cell)
-    text = number and (number.with_point or number.with_comma)
+    text = (number := written(cell)) and number.under("." if type(cell) is Stored else decimal)
     return float(text) if text and "/" not in text else None
 
 

@@ -5,26 +5,22 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.errors import InputError
-from mainaxis.files.cells import MEASURES, Stored, Written, is_gap, written
+from mainaxis.files.cells import MEASURES, Stored, Written, is_gap, rough_value, written
 from mainaxis.messages import Note
 
 _PLAIN_CHARACTERS = b"0123456789.eE+- "
 _EVIDENCE_CELLS = 500  # marked numbers that are asked about the decimal mark
 _CLEAR_MAJORITY = 4
 _PAIR = re.compile(r"\s*\(\d+,\d+\)\s*")  # a point, or an accountant's negative number
-
-
-def has_plain_characters(text: str, also: bytes = b"") -> bool:
-    return text.isascii() and not text.encode().translate(None, _PLAIN_CHARACTERS + also)
 
 
 class CellError(Exception):
@@ -62,10 +58,8 @@ class Numbers:
                 "Every cell is a pair in brackets, such as (2,4). Write points as rows, without "
                 "brackets. If these are negative numbers, give --decimal."
             )
-        odd = {
-            at: cells for at, cells in columns.items() if not has_plain_characters("".join(cells))
-        }
-        self._settle(cell for cells in (*odd.values(), *columns.values()) for cell in cells)
+        odd = {at: cells for at, cells in columns.items() if not _is_plain("".join(cells))}
+        self.decimal = self.decimal or decimal_mark(chain(*odd.values(), *columns.values()))
         for position, cells in odd.items():
             numbers = [number for cell in cells if (number := written(cell))]
             units = Counter(number.unit for number in numbers if number.unit)
@@ -82,6 +76,11 @@ class Numbers:
             if not self._is_given and any(map(self._has_other_mark, cells)):
                 self._mixed.add(position)
 
+    def follow(self, first: Numbers, positions: Sequence[int]) -> None:
+        """Keep to the mark and units of the ``first`` file, whose columns are at ``positions``."""
+        self.decimal = self.decimal or first.decimal
+        self.units |= {positions[at]: unit for at, unit in first.units.items()}
+
     def notes(self, names: Sequence[str]) -> list[str]:
         notes: list[str] = [Note("reading.decimal_comma")] if self.decimal == "," else []
         if self.grouped:
@@ -92,19 +91,19 @@ class Numbers:
             notes.append(Note("reading.unit", unit=unit, columns=columns))
         return notes
 
-    def convert(self, cells: Sequence[str], position_of: Callable[[int], int]) -> Floats:
-        """Return ``cells`` as numbers, with NaN for gaps. Cell i is of column position_of(i)."""
+    def convert(self, cells: Sequence[str], positions: Sequence[int]) -> Floats:
+        """Return ``cells`` as numbers, with NaN for gaps. They are listed row by row."""
         joined = "|".join(cells)
         if self.decimal is None and not self.trusts_points:
-            self._settle(cells)
-        elif self.decimal is None and "," in joined:
-            self._settle(cells, ".")  # a late "1,5" must not turn the points read so far
+            self.decimal = decimal_mark(cells)
+        elif self.decimal is None and "," in joined and decimal_mark(cells) == ".":
+            self.decimal = "."  # a late "1,5" must not turn the points read so far
         values = self._convert_plain(cells, joined)
         if values is None:
             values = np.empty(len(cells))
             for index, cell in enumerate(cells):
                 try:
-                    values[index] = self._value(cell, position_of(index))
+                    values[index] = self._value(cell, positions[index % len(positions)])
                 except ValueError as error:
                     raise CellError(index, str(error)) from None
         for infinite in np.flatnonzero(np.isinf(values))[:1]:
@@ -123,7 +122,7 @@ class Numbers:
 
     def _convert_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
         """Convert all at once, if no cell has more than digits and a decimal mark."""
-        if self.units or not has_plain_characters(joined, b"|,"):
+        if self.units or not _is_plain(joined, b"|,"):
             return None
         if "." in joined and not self.trusts_points:
             return None
@@ -168,8 +167,7 @@ class Numbers:
                 f"{_shown(cell)} could be {low} or {high}, and nothing else in the file settles "
                 f"it. Give --decimal '{mark}' for the first or --decimal '{other}' for the second."
             )
-        readings = (number.with_point, number.with_comma)
-        text = next(filter(None, readings[::-1] if self.decimal == "," else readings))
+        text = number.under(self.decimal)
         is_share = unit == "%" and not number.unit and "/" not in text and 0 < abs(float(text)) < 1
         if is_share or number.unit not in ("", unit):
             others = f"are in {unit}" if unit else "have no unit"
@@ -190,24 +188,31 @@ class Numbers:
             number and not (number.with_comma if self.decimal == "," else number.with_point)
         )
 
-    def _settle(self, cells: Iterable[str], marks: str = ".,") -> None:
-        if self.decimal is not None:
-            return
-        marked = (cell for cell in cells if ("," in cell or "." in cell) and type(cell) is str)
-        votes = Counter(
-            "." if number.with_point else ","
-            for cell in islice(marked, _EVIDENCE_CELLS)
-            if (number := written(cell)) and None in number
-        )
-        for mark, other in (".,", ",."):
-            if mark in marks and votes[mark] > _CLEAR_MAJORITY * votes[other]:
-                self.decimal = mark
-
     def _is_grouped(self, cell: str) -> bool:
         number = written(cell)
         if self.decimal == ",":
             return bool(number and number.with_comma and "." in cell and type(cell) is str)
         return bool(number and number.with_point and "," in cell)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """Return the mark that clearly most of the cells show, of those that have only one reading."""
+    marked = (cell for cell in cells if ("," in cell or "." in cell) and type(cell) is str)
+    votes = Counter(
+        "." if number.with_point else ","
+        for cell in islice(marked, _EVIDENCE_CELLS)
+        if (number := written(cell)) and None in number
+    )
+    return next((a for a, b in (".,", ",.") if votes[a] > _CLEAR_MAJORITY * votes[b]), None)
+
+
+def rough_values(cells: Sequence[str], decimal: str | None) -> Floats:
+    """Return each cell's likeliest number, or 0 if it has none."""
+    if decimal != ",":
+        with suppress(ValueError):
+            return np.nan_to_num(np.array(cells, dtype=np.float64))
+    values: Floats = np.array([rough_value(cell, decimal) or 0.0 for cell in cells])
+    return np.nan_to_num(values)
 
 
 def not_finite(shown: object) -> str:
@@ -224,6 +229,10 @@ def _counts_in_thousands(numbers: list[Written]) -> bool:
         or (not number.is_ambiguous and re.fullmatch(r"-?\d{3}", number.with_point or ""))
         for number in numbers
     )
+
+
+def _is_plain(text: str, also: bytes = b"") -> bool:
+    return text.isascii() and not text.encode().translate(None, _PLAIN_CHARACTERS + also)
 
 
 def _shown(cell: str) -> str:

@@ -2,44 +2,43 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from enum import Enum
-from itertools import pairwise
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from mainaxis.errors import InputError
-from mainaxis.files.cells import PLAIN, Kind, is_censored, is_date, is_gap, kind_of, tidy
+from mainaxis.files.cells import tidy
+from mainaxis.files.columns import Names
+from mainaxis.files.contents import Content, content_of, filled_cells, names_no_variable
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.selection import Names
+from mainaxis.files.survey import Survey
 from mainaxis.messages import Note
+from mainaxis.names import variable_name
 
 _MOST_GROUPS = 20
-_SHORTEST_COUNTER = 10  # in fewer rows, 1, 2, 3 may well be measurements
-_ALL_PLAIN = re.compile(rf"(?:{PLAIN}\n)*+")
-_WHOLE = re.compile(r"\s*(\d{1,30})(?:\.0+)?\s*")
-_COUNTER_NAME = re.compile(
-    r"#|no\.?|nr\.?|n°|num(ber)?|row(names?)?|index|idx|obs|case|sample|subject|s\.? ?no\.?"
-    r"|序号|序號|year|年份?|unnamed: 0|__index_level_\d+__",
-    re.IGNORECASE,
-)
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\s_.-])?(id|code|zip|zipcode|postcode))|.*[a-z]I[dD]|.*(代码|代碼|编号|編號|编码|学号)"
-)
-_DATE_NAME = re.compile(r"(.*[\s_.-])?(date|datetime|timestamp)|.*日期", re.IGNORECASE)
 
 
-class Content(Enum):
-    """What a column holds. The value is the key of the note that says it was left out."""
+@dataclass(frozen=True)
+class Sample:
+    """What is known of the columns: all their cells, the first ones, or some from all over."""
 
-    NUMBERS = "numbers"
-    EMPTY = "empty"
-    TEXT = "text"
-    MIXED = "mixed"
-    DATES = "dates"
-    COUNTER = "counter"
-    IDENTIFIER = "identifier"
-    SPARSE = "sparse"
+    columns: list[Sequence[str]]
+    row_names: int | None
+    is_head: bool = False
+    is_spread: bool = False
+    gap_shares: Mapping[int, float] = field(default_factory=dict)  # counted over all the rows
+
+    def after(self, survey: Survey, analysed: list[int]) -> Sample:
+        spread = survey.sample()
+        columns = [spread.get(at, cells) for at, cells in enumerate(self.columns)]
+        counted = dict(zip(analysed, survey.gaps / survey.height, strict=False))
+        return Sample(columns, self.row_names, False, True, {**self.gap_shares, **counted})
+
+    def is_sparse(self, at: int) -> bool:
+        """Whether it is more than half empty. Where a sample leaves doubt, a pass will count."""
+        if at in self.gap_shares:
+            return self.gap_shares[at] > 0.5
+        cells, least = self.columns[at], 0.4 if self.is_head or self.is_spread else 0.5
+        return len(filled_cells(cells)) < least * len(cells)
 
 
 @dataclass(frozen=True)
@@ -48,166 +47,108 @@ class Roles:
     label: int | None
     group: int | None
     weights: int | None
+    guessed: list[
+        int
+    ]  # the columns that are not analysed, and that more rows may show in a new light
     notes: list[str]
 
+    @property
+    def numeric(self) -> list[int]:
+        return self.analysed + ([] if self.weights is None else [self.weights])
 
-def find_roles(
-    file: str,
-    names: list[str],
-    sample: list[Sequence[str]],
-    options: ReadOptions,
-    *,
-    row_names: int | None,
-    survey: Callable[[list[int]], dict[int, Content]],
-) -> Roles:
-    """Give each column its role, from a ``sample`` of each.
 
-    A column that is mostly empty in the sample may fill up later, so ``survey`` is asked what
-    such columns hold in the whole table.
-    """
+def find_roles(file: str, names: list[str], sample: Sample, options: ReadOptions) -> Roles:
     lookup = Names(names, file)
     label, group, weights = (
         None if name is None else lookup.one(name)
         for name in (options.label, options.group, options.weights)
     )
-    excluded = set(lookup.several(options.exclude or ()))
+    excluded = {*lookup.several(options.exclude or ()), weights}
     given = None if options.columns is None else lookup.several(options.columns)
-    free = [
-        at for at in range(len(names)) if at not in excluded and at not in (label, group, weights)
-    ]
-    if given is not None:
-        free = sorted(set(free) - set(given))
-    contents = {
-        at: content_of(sample[at], names[at], at == row_names, options.fractions) for at in free
-    }
+    free = sorted({*range(len(names))} - {*excluded, label, group, *(given or ())})
+    contents = _contents(free, names, sample, options.fractions)
     if given is None:
-        # A separator at the end of each line makes a column with neither name nor values.
-        is_unnamed = [name == f"x{at}" for at, name in enumerate(names, 1)]
-        if is_unnamed[-1] and contents.get(len(names) - 1) is Content.EMPTY and not all(is_unnamed):
-            free.pop()
-        contents |= survey([at for at in free if _is_often_empty(sample[at], contents[at])])
-        _keep_two_columns(contents, names, row_names)
-        analysed = [at for at in free if contents[at] is Content.NUMBERS]
-    else:
-        analysed = [at for at in given if at not in excluded and at != weights]
-    if not analysed:
-        raise InputError(_nothing_to_analyse(file, names, sample, contents, options))
+        _keep_two_columns(contents, names, sample.row_names)
 
     notes: list[str] = []
     if label is None and (label := _find_label(contents, sample)) is not None:
-        key = "reading.label_unnamed" if names[label] == f"x{label + 1}" else "reading.label"
+        key = "reading.label_unnamed" if names[label] == variable_name(label) else "reading.label"
         notes.append(Note(key, column=names[label], position=label + 1))
     texts = [at for at in free if contents[at] is Content.TEXT and at != label]
     if group is None and (group := _find_group(texts, sample)) is not None:
         notes.append(Note("reading.group", column=names[group]))
-    for content in Content if given is None else ():
-        left = [at for at in free if contents[at] is content and at not in (label, group)]
+    if given is None:
+        analysed = [at for at in free if contents[at] is Content.NUMBERS]
+        guessed = [at for at in free if contents[at] is not Content.NUMBERS]
+        notes += _left_out({at: contents[at] for at in guessed if at not in (label, group)}, names)
+    else:
+        analysed = [at for at in given if at not in excluded]
+        guessed = [at for at in free if at in (label, group)]
+    if not analysed and (given is not None or not sample.is_head):
+        raise InputError(
+            _nothing_to_analyse(file, names, sample, contents if given is None else {})
+        )
+    return Roles(analysed, label, group, weights, guessed, notes)
+
+
+def _contents(
+    free: list[int], names: list[str], sample: Sample, fractions: bool
+) -> dict[int, Content]:
+    contents = {}
+    for at in free:
+        content = content_of(sample.columns[at], names[at], at == sample.row_names, fractions)
+        is_number = content in (Content.NUMBERS, Content.COUNTER, Content.IDENTIFIER)
+        contents[at] = Content.SPARSE if is_number and sample.is_sparse(at) else content
+    return contents
+
+
+def _left_out(contents: dict[int, Content], names: list[str]) -> list[str]:
+    notes: list[str] = []
+    for content in Content:
+        left = [at for at in contents if contents[at] is content]
         if content is Content.EMPTY:  # a column with neither name nor values was never meant
-            left = [at for at in left if names[at] != f"x{at + 1}"]
-        if left and content is not Content.NUMBERS:
+            left = [at for at in left if names[at] != variable_name(at)]
+        if left:
             columns = [names[at] for at in left]
             notes.append(Note(f"reading.{content.value}", count=len(left), columns=columns))
-    return Roles(analysed, label, group, weights, notes)
-
-
-def content_of(
-    cells: Sequence[str], name: str, is_row_names: bool = False, fractions: bool = False
-) -> Content:
-    filled = cells
-    if not _ALL_PLAIN.fullmatch("\n".join(cells) + "\n"):
-        filled = [cell for cell in cells if not is_gap(cell)]
-        if not filled:
-            return Content.EMPTY
-        words = [cell for cell in filled if kind_of(cell) is Kind.WORD]
-        is_ratio = not fractions and all("/" in cell for cell in filled)
-        if 2 * len(words) > len(filled) or _are_codes(words, filled) or is_ratio:
-            if not is_ratio and not is_row_names and 4 * len(words) <= 3 * len(filled):
-                return Content.MIXED
-            return Content.DATES if 2 * sum(map(is_date, filled)) > len(filled) else Content.TEXT
-        if 2 * len(filled) < len(cells):
-            return Content.SPARSE
-    if _DATE_NAME.fullmatch(name):
-        return Content.DATES
-    if not all(map(_WHOLE.fullmatch, filled)):
-        return Content.NUMBERS
-    whole = [int(cell.partition(".")[0].strip()) for cell in filled]
-    is_named = is_row_names or _COUNTER_NAME.fullmatch(name) is not None
-    # Files that were joined, or are read together, each count from the start again.
-    steps = {b - a for a, b in pairwise(whole) if not (is_named and b == whole[0] < a)}
-    if steps == {1} and (is_named or len(whole) >= _SHORTEST_COUNTER):
-        return Content.COUNTER
-    distinct = len(set(whole)) / len(whole)
-    is_index = (
-        is_row_names or name.lower().startswith(("unnamed: 0", "__index"))
-    ) and distinct == 1
-    is_code = distinct > 0.9 or (name.lower() != "code" and name.lower().endswith("id"))
-    if is_index or (_IDENTIFIER_NAME.fullmatch(name) and is_code):
-        return Content.IDENTIFIER
-    return Content.NUMBERS
-
-
-def _are_codes(words: list[str], filled: Sequence[str]) -> bool:
-    """Words among numbers are faults, unless they are many and varied and the numbers are whole."""
-    distinct = {word for word in words if not is_censored(word)}
-    return (
-        len(distinct) > 10
-        and 10 * len(words) > len(filled)
-        and all(map(_WHOLE.fullmatch, set(filled) - set(words)))
-    )
-
-
-def _is_often_empty(cells: Sequence[str], content: Content) -> bool:
-    if content is Content.NUMBERS:
-        some = cells[:: 1 + len(cells) // 200]
-        return not _ALL_PLAIN.fullmatch("\n".join(some) + "\n") and 4 * sum(
-            map(is_gap, some)
-        ) > len(some)
-    return content in (Content.EMPTY, Content.SPARSE)
+    return notes
 
 
 def _keep_two_columns(
     contents: dict[int, Content], names: list[str], row_names: int | None
 ) -> None:
     """In a table of x = 1, 2, 3, ... and y, the first is a variable and not a counter."""
-    if sum(content is Content.NUMBERS for content in contents.values()) >= 2:
-        return
-    for at, content in contents.items():
-        is_named = _COUNTER_NAME.fullmatch(names[at]) or _IDENTIFIER_NAME.fullmatch(names[at])
-        if content is Content.COUNTER and not is_named and at != row_names:
-            contents[at] = Content.NUMBERS
+    if sum(content is Content.NUMBERS for content in contents.values()) < 2:
+        for at, content in contents.items():
+            if content is Content.COUNTER and not names_no_variable(names[at]) and at != row_names:
+                contents[at] = Content.NUMBERS
 
 
-def _find_label(contents: dict[int, Content], sample: list[Sequence[str]]) -> int | None:
+def _find_label(contents: dict[int, Content], sample: Sample) -> int | None:
     for wanted in (Content.TEXT, Content.IDENTIFIER, Content.DATES, Content.COUNTER):
         for at, content in contents.items():
             # A name or two may be repeated or missing in a real list.
-            if content is wanted and len(set(sample[at]) - {""}) >= 0.9 * len(sample[at]):
+            cells = sample.columns[at]
+            if content is wanted and len(set(cells) - {""}) >= 0.9 * len(cells):
                 return at
     return None
 
 
-def _find_group(texts: list[int], sample: list[Sequence[str]]) -> int | None:
-    single = None
-    for at in texts:
-        filled = [cell for cell in sample[at] if not is_gap(cell)]
-        count = len({tidy(cell) for cell in set(filled)})
-        if 2 * len(filled) < len(sample[at]):
-            continue
-        if 2 <= count <= min(_MOST_GROUPS, len(filled) * 2 // 3):
-            return at
-        if count == 1 and len(filled) >= 200 and single is None:
-            single = at  # a long file, sorted by group, shows only one in the sample
-    return single
+def _find_group(texts: list[int], sample: Sample) -> int | None:
+    # The first rows of a table that is sorted by group show only one.
+    for fewest in (2, 1) if sample.is_head else (2,):
+        for at in texts:
+            filled = filled_cells(sample.columns[at])
+            count, most = len({*map(tidy, set(filled))}), min(_MOST_GROUPS, len(filled) * 2 // 3)
+            if 2 * len(filled) >= len(sample.columns[at]) and fewest <= count <= most:
+                return at
+    return None
 
 
 def _nothing_to_analyse(
-    file: str,
-    names: list[str],
-    sample: list[Sequence[str]],
-    contents: dict[int, Content],
-    options: ReadOptions,
+    file: str, names: list[str], sample: Sample, contents: dict[int, Content]
 ) -> str:
-    if options.columns is not None or not contents:
+    if not contents:
         return f"No column of {file} is left to analyse. Check --columns and --exclude."
     if sparse := [names[at] for at, content in contents.items() if content is Content.SPARSE]:
         return (
@@ -217,6 +158,6 @@ def _nothing_to_analyse(
     at = next(iter(contents))
     return (
         f"{file} has no column of numbers to analyse: {names[at][:60]!r} starts with "
-        f"{sample[at][0][:60]!r}. If the file was split wrongly, give --sep or --skip; "
+        f"{sample.columns[at][0][:60]!r}. If the file was split wrongly, give --sep or --skip; "
         "to choose the columns, give --columns."
     )

@@ -14,12 +14,11 @@ from mainaxis.arrays import Floats
 from mainaxis.errors import InputError
 from mainaxis.files.atomic import PathLike
 from mainaxis.files.cells import Kind, Row, kind_of, tidy
-from mainaxis.files.formats import find_files
-from mainaxis.files.layout import unique_names
+from mainaxis.files.columns import Names, unique_names
+from mainaxis.files.formats import File, find_files
+from mainaxis.files.grid import filled_rows
 from mainaxis.files.numbers import CellError, Numbers
 from mainaxis.files.options import ReadOptions, options_of
-from mainaxis.files.selection import Names
-from mainaxis.files.sheet import filled_rows
 from mainaxis.messages import Note
 
 
@@ -38,10 +37,13 @@ class GivenMatrix:
 
 
 def read_matrix(path: PathLike, options: ReadOptions | None = None) -> GivenMatrix:
-    options = options or options_of(path)
-    file, *others = find_files(path)
+    return matrix_in(find_files(path), options or options_of(path))
+
+
+def matrix_in(files: list[File], options: ReadOptions) -> GivenMatrix:
+    file, *others = files
     if others:
-        raise InputError(f"{path} matches {len(others) + 1} files, and a matrix is one file.")
+        raise InputError(f"There are {len(files):,} files, and a matrix is one file.")
     rows, separator = file.all_rows(replace(options, samples_in_columns=False))
     rows = [_without_stars(row) for row in filled_rows(rows, options)]
     header, body = _split(rows, options.header, file.name)
@@ -53,21 +55,15 @@ def read_matrix(path: PathLike, options: ReadOptions | None = None) -> GivenMatr
     values = np.empty((len(cells), len(cells)))
     for at, own in enumerate(cells):
         try:
-            values[at] = numbers.convert(own, lambda _: 0)
+            values[at] = numbers.convert(own, [0])
         except CellError as error:
             is_mirrored = own[error.index] not in entries[at].cells
             line = entries[error.index if is_mirrored else at].line
             raise InputError(f"{file.name}, line {line:,}: {error}") from None
 
-    size = len(values)
-    named = [tidy(cell) for cell in header.cells if cell.strip()][-size:] if header else []
-    if len(named) < size or (all(labels) and all(name.isdigit() for name in named)):
-        named = labels
-    elif sorted(labels) == sorted(named) != [] and labels != named:
-        raise InputError(f"The rows of {file.name} are not in the order of its columns. Sort them.")
-    names = unique_names(named, notes)
+    names = unique_names(_names(header, labels, file.name), notes)
     lookup = Names(names, file.name)
-    chosen = range(size) if options.columns is None else lookup.several(options.columns)
+    chosen = range(len(names)) if options.columns is None else lookup.several(options.columns)
     excluded = lookup.several(options.exclude or ())
     kept = [at for at in chosen if at not in excluded]
     if not kept:
@@ -134,6 +130,17 @@ def _labels_and_entries(body: list[Row], header: Row | None) -> tuple[list[str],
         for row in body
     ]
     return labels, entries
+
+
+def _names(header: Row | None, labels: list[str], file: str) -> list[str]:
+    """Return the names above the matrix, or else the ``labels`` at its left."""
+    size = len(labels)
+    above = [tidy(cell) for cell in header.cells if cell.strip()][-size:] if header else []
+    if len(above) < size or (all(labels) and all(name.isdigit() for name in above)):
+        return labels
+    if sorted(labels) == sorted(above) and labels != above:
+        raise InputError(f"The rows of {file} are not in the order of its columns. Sort them.")
+    return above
 
 
 def _assemble(rows: list[Row], name: str, notes: list[str]) -> list[list[str]]:

@@ -4,211 +4,161 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
-from pathlib import Path
-
-import numpy as np
+from fractions import Fraction
+from functools import partial
 
 from mainaxis.errors import InputError
 from mainaxis.files.atomic import PathLike
-from mainaxis.files.block import Block, block_of, joined
-from mainaxis.files.cells import is_gap
+from mainaxis.files.block import Block, joined
+from mainaxis.files.columns import Names
 from mainaxis.files.formats import File, find_files
 from mainaxis.files.options import ReadOptions, Selection, options_of
-from mainaxis.files.roles import Content, content_of, find_roles
-from mainaxis.files.selection import Names
-from mainaxis.files.shape import NoRowsError
-from mainaxis.files.sheet import Piece, Request, Sheet
+from mainaxis.files.reader import Reader, matched
+from mainaxis.files.roles import Sample, find_roles
+from mainaxis.files.sheet import NoRowsError, Request, Sheet
+from mainaxis.files.survey import Survey
 from mainaxis.messages import Note, spelt
-
-__all__ = ["Block", "ReadOptions", "Table", "open_table"]
 
 _SAMPLE_ROWS, _SAMPLE_FILES = 1_000, 20
 
 
 class Table:
-    """Made by `open_table`. It holds a sample of the rows, and reads the rest when asked."""
+    """Made by `open_table`. It holds the first rows, and reads the rest when asked.
+
+    The columns get their roles from the first rows. A pass over a long table keeps a survey of
+    all the rows, by which `revise` then confirms or corrects those roles.
+    """
 
     def __init__(self, files: list[File], options: ReadOptions) -> None:
-        self._options = options
-        self._later_notes: dict[str, None] = {}
-        # What no output may replace.
-        self.paths: list[Path] = [path for file in files for path in file.paths]
-        for at, file in enumerate(files):
-            if first := self._opened(file, is_needed=file is files[-1]):
-                self._first, self._files = first, files[at:]
-                break
-        first = self._first
-        self.name = first.name if len(files) == 1 else f"{first.name} and {len(files) - 1:,} more"
-        self.names = first.names
+        self.files, self._options = files, options
+        self.paths = [path for file in files for path in file.paths]  # no output may replace them
+        self._first_file, self._first = _first_with_rows(files, options)
+        self.name, self.names = self._first.name, self._first.names
+        if len(files) > 1:
+            self.name += f" and {len(files) - 1:,} more"
         # Called with the share of the table that a pass has read so far.
         self.on_progress: Callable[[float], None] | None = None
-        sample, self.is_small = self._sample()
-        self._sampled: list[Sequence[str]] = list(zip(*sample, strict=True))
-        self._surveyed: dict[int, Content] = {}
-        self._gap_shares = np.zeros(0)  # of each analysed column, in the last full pass
-        self._matched_by_position = wanted = _unmatched(options.columns, first.names)
-        if wanted:
+        self.survey: Survey | None = None  # of the last full pass under the present roles
+        rows, self.is_small = self._sample()
+        self._in_order = _unmatched(options.columns, self.names)
+        if self._in_order:
             self._options = replace(options, columns=None)
+        self._is_settled = self.is_small or bool(self._in_order)
+        cells: list[Sequence[str]] = list(zip(*rows, strict=True))
+        self._seen = Sample(cells, self._first.row_names, is_head=not self.is_small)
         self._assign_roles()
-        if wanted:
-            if len(wanted) != len(self.columns):
-                raise InputError(
-                    f"{first.name} has none of the columns {spelt(wanted, 'en')}, and its "
-                    f"{len(self.columns):,} numeric columns cannot stand for these {len(wanted):,} "
-                    "in order. Give the file a header with those names."
-                )
-            self._later_notes[Note("reading.by_position", columns=self.columns)] = None
-        _learn(first, self._numeric)
-
-    @property
-    def has_sparse_columns(self) -> bool:
-        is_free = self._options.columns is None and not (self.is_small or self._matched_by_position)
-        return is_free and bool((self._gap_shares > 0.5).any())
-
-    def leave_out_sparse(self) -> bool:
-        """After a pass, leave out columns that were full at first but are mostly empty overall.
-
-        Return whether there were any, in which case the pass has to be made again.
-        """
-        if not self.has_sparse_columns:
-            return False
-        sparse = np.flatnonzero(self._gap_shares > 0.5)
-        self._surveyed |= {self._roles.analysed[at]: Content.SPARSE for at in sparse}
-        self._assign_roles()
-        return True
-
-    def _assign_roles(self) -> None:
-        first = self._first
-        self._roles = roles = find_roles(
-            first.name,
-            first.names,
-            self._sampled,
-            self._options,
-            row_names=first.row_names,
-            survey=self._survey,
-        )
-        self.columns = tuple(first.names[at] for at in roles.analysed)
-        self.label, self.group, self.weights = (
-            None if at is None else first.names[at]
-            for at in (roles.label, roles.group, roles.weights)
-        )
-        self._numeric = roles.analysed + ([] if roles.weights is None else [roles.weights])
-        self._gap_shares = np.zeros(0)
-
-    def choosing(self, columns: Selection | None) -> Table:
-        """Return the same rows with other columns. Standard input cannot simply be opened again."""
-        return Table(self._files, replace(self._options, columns=columns, exclude=None))
+        if not self.columns:
+            self.settle()  # the first rows may have no numbers yet
+        if self._in_order and len(self._in_order) != len(self.columns):
+            raise InputError(
+                f"{self._first.name} has none of the columns {spelt(self._in_order, 'en')}, and "
+                f"its {len(self.columns):,} numeric columns cannot stand for these "
+                f"{len(self._in_order):,} in order. Give the file a header with those names."
+            )
 
     @property
     def notes(self) -> list[str]:
         """What was assumed and left out. What ends a long file is known after the first pass."""
-        first = self._first
-        found = [*first.notes, *first.numbers.notes(first.names), *self._later_notes]
-        return list(dict.fromkeys([*found, *self._roles.notes]))
+        found = self.survey.notes if self.survey else self._first.all_notes()
+        in_order = [Note("reading.by_position", columns=self.columns)] if self._in_order else []
+        return [*dict.fromkeys(found), *in_order, *self.reader.roles.notes]
 
     def blocks(self, *, labels: bool = True) -> Iterator[Block]:
         """Read the rows in order. Without ``labels``, labels and groups are skipped, for speed."""
-        label, group = (self._roles.label, self._roles.group) if labels else (None, None)
-        text = [at for at in (label, group) if at is not None]
-        height, gaps = 0, np.zeros(len(self.columns))
-        for sheet, request, piece in self._pieces(Request(self._numeric, text)):
-            block = block_of(piece, sheet, request, len(gaps), label is not None, group is not None)
-            height += len(block.values)
-            if not piece.is_complete:
-                gaps += np.isnan(block.values).sum(axis=0)
-            yield block
-        self._gap_shares = gaps / max(1, height)
+        survey = Survey(() if self._is_settled else self.reader.roles.guessed)
+        for number, file in enumerate(self.files):
+            for block in self.reader.blocks(file, survey, labels, self._opened(file)):
+                if self.on_progress:
+                    self.on_progress((number + block.share_read) / len(self.files))
+                yield block
+        self.survey = survey
 
     def read(self) -> Block:
         """Return all the rows as one block."""
-        blocks = list(self.blocks())
-        return self.read() if self.leave_out_sparse() else joined(blocks)
+        self.settle()
+        return joined(list(self.blocks()))
 
-    def _sheets(self) -> Iterator[tuple[Sheet, list[int]]]:
-        """Yield each file's sheet, and where it has the columns of the first."""
-        first = self._first
-        yield first, list(range(len(first.names)))
-        self._files[0].check_unchanged()
-        for file in self._files[1:]:
-            if (sheet := self._opened(file)) is None:
-                continue
-            lookup = Names(sheet.names, sheet.name)
-            positions = [at for name in first.names if (at := lookup.find(name)) is not None]
-            if len(set(positions)) != len(first.names) or len(sheet.names) != len(first.names):
-                odd = [name for name in first.names if lookup.find(name) is None]
-                odd += [name for at, name in enumerate(sheet.names) if at not in positions]
-                raise InputError(
-                    f"{first.name} and {sheet.name} do not have the same columns: {odd[0]!r} is "
-                    "in only one of them. Files that are read together must match."
-                )
-            yield sheet, positions
-            file.check_unchanged()
-
-    def _opened(self, file: File, *, is_needed: bool = False) -> Sheet | None:
-        """Spark and Dask often write a part with no rows, which is no fault among others."""
-        try:
-            return file.open(self._options)
-        except NoRowsError:
-            if is_needed:
-                raise
-            self._later_notes[Note("reading.no_rows", file=file.name)] = None
-            return None
-
-    def _pieces(self, wanted: Request) -> Iterator[tuple[Sheet, Request, Piece]]:
-        for number, (sheet, positions) in enumerate(self._sheets()):
-            request = Request(
-                *([positions[at] for at in own] for own in (wanted.numeric, wanted.text))
+    def exact_rows(self) -> Iterator[tuple[list[Fraction | None], Callable[[int], str]]]:
+        """Yield each row as written, so that 0.1 is 1/10, and what names a column's place in it."""
+        self.settle()
+        analysed, survey = self.reader.roles.analysed, Survey(())
+        for file in self.files:
+            pieces = self.reader.pieces(
+                file, Request(analysed, analysed), survey, self._opened(file)
             )
-            if number:
-                _learn(sheet, request.numeric)
-                numbers, first = sheet.numbers, self._first.numbers
-                numbers.decimal = numbers.decimal or first.decimal
-                numbers.units |= {positions[at]: unit for at, unit in first.units.items()}
-            for piece in sheet.pieces(request):
-                if self.on_progress:
-                    self.on_progress((number + piece.share_read) / len(self._files))
-                if len(piece.lines):
-                    yield sheet, request, piece
-            if number:
-                self._later_notes |= dict.fromkeys(sheet.notes + sheet.numbers.notes(sheet.names))
+            for sheet, request, piece in pieces:
+                for row, cells in enumerate(zip(*map(piece.cells, request.text), strict=True)):
+                    line = int(piece.lines[row])
+                    values = [
+                        sheet.exact(*own, line) for own in zip(cells, request.text, strict=True)
+                    ]
+                    yield values, partial(sheet.place_among, request.text, line)
+        self.survey = survey
+
+    def choosing(self, columns: Selection | None) -> Table:
+        """Return the same rows with other columns. Standard input cannot simply be opened again."""
+        return Table(self.files, replace(self._options, columns=columns, exclude=None))
+
+    def revise(self) -> bool:
+        """Judge the columns on the last pass. Return whether others are now to be analysed."""
+        if self._is_settled or self.survey is None:
+            return False
+        before = self.columns
+        self._seen = self._seen.after(self.survey, self.reader.roles.analysed)
+        self._assign_roles()
+        self._is_settled = self.columns == before
+        if not self._is_settled:
+            self.survey = None
+        return not self._is_settled
+
+    def settle(self) -> bool:
+        """Make as many passes as `revise` needs. Return whether the analysed columns changed."""
+        before = self.columns
+        while not self._is_settled and self._options.columns is None:
+            for _ in self.blocks(labels=False):
+                pass
+            self.revise()
+        return self.columns != before
+
+    def _assign_roles(self) -> None:
+        first, names, options = self._first, self.names, self._options
+        roles = find_roles(first.name, names, self._seen, options)
+        first.learn(roles.numeric)
+        self.reader = Reader(options, first.name, names, first.numbers, roles)
+        self.columns = tuple(names[at] for at in roles.analysed)
+        self.label, self.group, self.weights = (
+            None if at is None else names[at] for at in (roles.label, roles.group, roles.weights)
+        )
+
+    def _opened(self, file: File) -> Sheet | None:
+        return self._first if file is self._first_file else None
 
     def _sample(self) -> tuple[list[list[str]], bool]:
         """Return the first rows, from as many files as it takes, and whether they are all."""
-        rows: list[list[str]] = []
-        for count, (sheet, positions) in enumerate(self._sheets(), 1):
-            rows += (
-                sheet.sample if count == 1 else [[r[at] for at in positions] for r in sheet.sample]
-            )
-            if len(rows) >= _SAMPLE_ROWS or count == _SAMPLE_FILES or not sheet.is_sampled_whole:
-                return rows, sheet.is_sampled_whole and count == len(self._files)
-        return rows, True
-
-    def _survey(self, positions: list[int]) -> dict[int, Content]:
-        """Read these columns to the end, to see how full they are and what they hold."""
-        positions = [at for at in positions if at not in self._surveyed]
-        if self.is_small or not positions:
-            return self._surveyed
-        height, filled = 0, [0] * len(positions)
-        examples: list[list[str]] = [[] for _ in positions]
-        for _, _, piece in self._pieces(Request((), positions)):
-            height += len(piece.lines)
-            for at, cells in enumerate(piece.texts):
-                gaps = set(filter(is_gap, {cell for cell in cells if not cell[-1:].isdigit()}))
-                own = list(compress(cells, (cell not in gaps for cell in cells)))
-                filled[at] += len(own)
-                examples[at] += own[: _SAMPLE_ROWS - len(examples[at])]
-        for position, count, cells in zip(positions, filled, examples, strict=True):
-            content = content_of(cells, self.names[position]) if cells else Content.EMPTY
-            is_sparse = content is Content.NUMBERS and 2 * count < height
-            self._surveyed[position] = Content.SPARSE if is_sparse else content
-        return self._surveyed
+        rows, is_whole = [*self._first.sample], self._first.is_sampled_whole
+        for count, file in enumerate(self.files[self.files.index(self._first_file) + 1 :], 1):
+            if not is_whole or len(rows) >= _SAMPLE_ROWS or count == _SAMPLE_FILES:
+                return rows, False
+            with suppress(NoRowsError):
+                sheet = file.open(self._options)
+                positions = matched(self._first.name, self.names, sheet)
+                rows += ([row[at] for at in positions] for row in sheet.sample)
+                is_whole = sheet.is_sampled_whole
+        return rows, is_whole
 
 
 def open_table(paths: PathLike | Sequence[PathLike], options: ReadOptions | None = None) -> Table:
     """Find the table in a file, in several, in a glob's matches, or ("-") on standard input."""
     return Table(find_files(paths), options or options_of(paths))
+
+
+def _first_with_rows(files: list[File], options: ReadOptions) -> tuple[File, Sheet]:
+    for file in files[:-1]:
+        with suppress(NoRowsError):
+            return file, file.open(options)
+    return files[-1], files[-1].open(options)
 
 
 def _unmatched(wanted: Selection | None, names: list[str]) -> list[str]:
@@ -221,9 +171,3 @@ def _unmatched(wanted: Selection | None, names: list[str]) -> list[str]:
         return []
     lookup = Names(names, "")
     return own if all(lookup.find(name) is None for name in own) else []
-
-
-def _learn(sheet: Sheet, positions: Sequence[int]) -> None:
-    if positions:
-        columns = list(zip(*sheet.sample, strict=True))
-        sheet.numbers.learn({at: columns[at] for at in positions})

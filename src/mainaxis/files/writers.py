@@ -21,7 +21,7 @@ from mainaxis.arrays import Array
 from mainaxis.errors import InputError, TooLargeError
 from mainaxis.files.atomic import PathLike, atomic_output, check_output, check_printing
 from mainaxis.files.cells import PLAIN
-from mainaxis.files.layout import unique_names
+from mainaxis.files.columns import unique_names
 
 if TYPE_CHECKING:
     import polars as pl

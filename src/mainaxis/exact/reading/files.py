@@ -60,9 +60,9 @@ def from_file(path: Any, layout: Layout) -> Points:
 
 def _typed_text(file: File, options: ReadOptions) -> str:
     """Return the text of ``file`` if it holds typed points, and otherwise nothing."""
-    from mainaxis.files.text import Text
+    from mainaxis.files.formats.text import Text
 
-    if file.format != "text":
+    if file.format != "delimited":
         return ""
     text = ""
     for chunk, _ in Text(file.path, file.name, options.encoding, None).chunks():

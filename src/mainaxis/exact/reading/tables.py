@@ -7,45 +7,27 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
-from mainaxis.errors import InputError, MainaxisError
+from mainaxis.errors import InputError
 from mainaxis.exact import limits
 from mainaxis.exact.reading.points import NO_VALUE, Layout, Points
 from mainaxis.exact.reading.typed import quoted
 from mainaxis.files.formats import File
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.sheet import Request
-from mainaxis.files.square import read_matrix
+from mainaxis.files.square import matrix_in
 from mainaxis.files.table import Table
 from mainaxis.messages import Note
-
-
-class _Table(Table):
-    def exact_cells(self, allow_gaps: bool) -> Iterator[list[Fraction | None]]:
-        """Yield the rows as written, so that 0.1 is 1/10. A gap is ``None``."""
-        analysed = self._roles.analysed
-        for sheet, request, piece in self._pieces(Request(analysed, analysed)):
-            for line, *cells in zip(piece.lines, *piece.texts, strict=True):
-                row = []
-                for cell, position in zip(cells, request.numeric, strict=True):
-                    try:
-                        row.append(sheet.numbers.exact(cell, position))
-                    except ValueError as error:
-                        raise InputError(f"{sheet.place(int(line), position)}: {error}") from None
-                    if row[-1] is None and not allow_gaps:
-                        raise InputError(f"{sheet.place(int(line), position)} {NO_VALUE}")
-                yield row
 
 
 def from_tables(files: list[File], options: ReadOptions, layout: Layout) -> Points:
     if layout.matrix:
         return _from_matrix(files, options)
     options = replace(options, fractions=True, samples_in_columns=layout.samples_in_columns)
-    table = _Table(files, options)
+    table = Table(files, options)
     if len(table.columns) > limits.SAMPLES:  # Too wide either way round, and slow to read.
         limits.check_shape(limits.SAMPLES, len(table.columns))
     # Of a table that is too wide, a few rows show whether it would fit the other way round.
     most = limits.VARIABLES if len(table.columns) > limits.VARIABLES else limits.SAMPLES
-    rows = list(islice(table.exact_cells(layout.allow_gaps), most + 1))
+    rows = list(islice(_rows(table, layout.allow_gaps), most + 1))
     limits.check_shape(len(rows), len(table.columns))
     points = _checked(rows, table.name, table.columns)
     labels = table.read().labels if table.label is not None else None
@@ -59,16 +41,17 @@ def from_tables(files: list[File], options: ReadOptions, layout: Layout) -> Poin
     return points._replace(notes=notes, labels=() if labels is None else labels.tolist())
 
 
+def _rows(table: Table, allow_gaps: bool) -> Iterator[list[Fraction | None]]:
+    for row, place in table.exact_rows():
+        if None in row and not allow_gaps:
+            raise InputError(f"{place(row.index(None))} {NO_VALUE}")
+        yield row
+
+
 def _from_matrix(files: list[File], options: ReadOptions) -> Points:
-    file, *others = files
-    if others:
-        raise InputError(f"{len(files)} files match, and a matrix is one file.")
-    try:
-        given = read_matrix(file.path, options)
-    except MainaxisError as error:  # The path may be that of a temporary copy.
-        raise type(error)(str(error).replace(str(file.path), file.name)) from error
+    given = matrix_in(files, options)
     limits.check_shape(limits.SAMPLES, len(given.columns))
-    return _checked(given.exact(), file.name, given.columns)._replace(notes=given.notes)
+    return _checked(given.exact(), given.name, given.columns)._replace(notes=given.notes)
 
 
 def _checked(rows: Sequence[Sequence[Fraction | None]], file: str, names: Sequence[str]) -> Points:

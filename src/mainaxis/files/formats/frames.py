@@ -6,27 +6,30 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.files.sheet import Piece, Request, Sheet
+from mainaxis.files.layout.totals import ANY_WORD, Clues
+from mainaxis.files.sheet import EVERY_ROW, Piece, Request, Sheet
 
 _AHEAD = 2
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 
-@dataclass
-class Draft:
+class Draft(NamedTuple):
     """What Polars made of a frame. The cells that it could not read are NaN so far."""
 
     frame: pl.DataFrame
     values: Floats
     is_complete: bool
+
+    def only(self, rows: slice | Array) -> Draft:
+        return Draft(self.frame[rows], self.values[rows], self.is_complete)
 
 
 def draft(frame: pl.DataFrame, sheet: Sheet, request: Request) -> Draft:
@@ -69,8 +72,25 @@ def finish(drafted: Draft, sheet: Sheet, request: Request, lines: Array, share: 
             read = sheet.convert(cells[distinct].to_list(), lines[rows[distinct]], [position])
             if len(rows):
                 values[rows, column] = cells.replace_strict(cells[distinct], read[:, 0]).to_numpy()
-    texts = [_texts(frame[str(at)]).to_list() for at in request.text]
-    return Piece(values, texts, lines, share, drafted.is_complete or not np.isnan(values).any())
+    is_complete = drafted.is_complete or not np.isnan(values).any()
+    return Piece(values, partial(_column, frame), lines, share, is_complete)
+
+
+def signs_of_totals(
+    drafted: Draft, sheet: Sheet, request: Request, clues: Clues
+) -> tuple[Floats, Array]:
+    """Return what `Clues.read` does for rows of text."""
+    frame, looks = drafted.frame, np.zeros(drafted.frame.height, np.int8)
+    for at in clues.searched:
+        if (cells := frame[str(at)]).dtype == pl.String:
+            worded = cells.filter(cells.str.contains(ANY_WORD)).unique()
+            if found := {cell: int(clues.look_of(cell, at)) for cell in worded}:
+                looks = np.maximum(looks, cells.replace_strict(found, default=0).to_numpy())
+    if request.numeric[:: clues.step] == clues.summed:
+        values, is_complete = drafted.values[:, :: clues.step], drafted.is_complete
+    else:
+        _, values, is_complete = draft(frame, sheet, Request(clues.summed))
+    return values if is_complete else np.nan_to_num(values), looks
 
 
 def ahead(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[tuple[Item, Done]]:
@@ -96,6 +116,10 @@ def _undressed(cells: pl.Expr, unit: str, decimal: str | None) -> pl.Expr:
     mark = "," if decimal == "." else "."
     is_grouped = cells.str.contains(rf"^-?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d+)? ?$")
     return pl.when(is_grouped).then(cells.str.replace_all(mark, "", literal=True)).otherwise(cells)
+
+
+def _column(frame: pl.DataFrame, position: int, rows: slice = EVERY_ROW) -> list[str]:
+    return _texts(frame[str(position)][rows]).to_list()
 
 
 def _texts(series: pl.Series) -> pl.Series:

@@ -8,41 +8,43 @@ chunk that is not one regular row on each line, and ``csv`` then reads it or nam
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mainaxis.arrays import Array
 from mainaxis.files import limits
 from mainaxis.files.cells import Row
-from mainaxis.files.dialect import Dialect, find_dialect
+from mainaxis.files.formats.dialect import Dialect, find_dialect
+from mainaxis.files.formats.text import Text
+from mainaxis.files.grid import Grid, Turned
+from mainaxis.files.layout.totals import Totals
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.sheet import Grid, Piece, Request, Sheet, Turned
-from mainaxis.files.text import Text
+from mainaxis.files.sheet import PIECE_CELLS, Piece, Request, Sheet
 from mainaxis.messages import Note
 
 if TYPE_CHECKING:
-    from mainaxis.files.frames import Draft
+    from mainaxis.files.formats.frames import Draft
 
 _WIDEST_FRAME = 2_000  # beyond it, Polars spends longer on the columns than on the cells
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", " ": "spaces"}
 
 
-def open_delimited(path: Path, name: str, options: ReadOptions) -> Sheet:
+def open_sheet(path: Path, name: str, options: ReadOptions) -> Sheet:
     if not options.samples_in_columns:
         return Delimited(Text(path, name, options.encoding, options.skip), options)
     rows, separator = all_rows(path, name, options)
     return Turned(name, rows, options, separator)
 
 
-def all_rows(
-    path: Path, name: str, options: ReadOptions, *, is_ragged: bool = False
-) -> tuple[list[Row], str]:
-    """Return every row of a text file, and its separator."""
+def all_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], str]:
     text = Text(path, name, options.encoding, options.skip)
     head, line, _ = _head(text, options)
-    dialect = find_dialect(head, options.sep, is_ragged=is_ragged)
+    # Unless they are a table to be turned, the rows may be one triangle of a matrix.
+    dialect = find_dialect(head, options.sep, is_ragged=not options.samples_in_columns)
     rows, cells = list[Row](), 0
     for number, (chunk, _) in enumerate(text.chunks()):
         own = chunk.decode() if number else head
@@ -64,40 +66,59 @@ class Delimited(Grid):
         self._tries_numbers = True
         rows = list(self._dialect.rows(head, first_line, text.name))
         separator = self._dialect.separator
-        super().__init__(text.name, rows, options, separator=separator, is_whole=is_whole)
+        super().__init__(text.name, rows, options, separator, is_whole=is_whole)
         if options.sep is None and separator != ",":
             key = _SEPARATORS.get(separator, "separator")
             self.notes.insert(0, Note(f"reading.{key}", separator=separator))
         self._is_encoding_given = options.encoding is not None
-        self._note_encoding()
+
+    def all_notes(self) -> list[str]:
+        encoding = self._text.encoding or "utf-8"
+        if self._is_encoding_given or encoding.startswith("utf-8"):
+            return super().all_notes()
+        return [Note("reading.encoding", encoding=encoding), *super().all_notes()]
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         if self.is_sampled_whole:
             yield from super().pieces(request)
             return
-        from mainaxis.files import frames
+        from mainaxis.files.formats import frames
 
         chunks = self._text.chunks()
         next(chunks)
         yield self.piece(self.rows, request, self._text.share_read)
-        line = self._line_after_head
+        line, totals = self._line_after_head, deepcopy(self.totals)
         for (chunk, is_last), drafted in frames.ahead(partial(self._draft, request), chunks):
-            share = self._text.share_read
             if drafted is None:
                 text = chunk.decode()
                 rows = list(self._dialect.rows(text, line, self.name))
-                yield self.piece(self.data_rows(rows, is_last=is_last), request, share)
+                rows = self.without_totals(self.without_remarks(rows, is_last=is_last), totals)
+                yield self.piece(rows, request, self._text.share_read)
                 line += _count_lines(text)
             else:
                 lines = np.arange(line, line := line + len(drafted.values))
-                yield from frames.finish(drafted, self, request, lines, share).cut()
-        self._note_encoding()
+                yield from self._finished(drafted, lines, request, totals)
+
+    def _finished(
+        self, drafted: Draft, lines: Array, request: Request, totals: Totals
+    ) -> Iterator[Piece]:
+        """Yield a chunk that Polars parsed, without its totals, in equal pieces."""
+        from mainaxis.files.formats import frames
+
+        if found := totals.among(*frames.signs_of_totals(drafted, self, request, self.clues)):
+            self.note_totals([*map(_row, lines[found].tolist(), drafted.frame[found].rows())])
+            kept = np.delete(np.arange(len(lines)), found)
+            drafted, lines = drafted.only(kept), lines[kept]
+        step = len(lines) // (1 + drafted.values.size // PIECE_CELLS) + 1
+        for start in range(0, len(lines), step):
+            rows, share = slice(start, start + step), self._text.share_read
+            yield frames.finish(drafted.only(rows), self, request, lines[rows], share)
 
     def _draft(self, request: Request, item: tuple[bytes, bool]) -> Draft | None:
         """Parse a chunk with Polars, or return None if it needs a closer look."""
         import polars as pl
 
-        from mainaxis.files.frames import draft
+        from mainaxis.files.formats.frames import draft
 
         chunk, is_last = item
         separator, width = self._dialect.separator, len(self.names)
@@ -137,7 +158,8 @@ class Delimited(Grid):
             return False
         if not drafted.is_complete:
             gaps = np.isnan(drafted.values)
-            if any(map(self._is_no_data, frame[np.flatnonzero(gaps.all(axis=1))].iter_rows())):
+            rows = [_row(0, cells) for cells in frame[np.flatnonzero(gaps.all(axis=1))].rows()]
+            if len(self.without_remarks(rows, is_last=False)) < len(rows):
                 return False
         if frame[:, -1].null_count() == 0:
             return True
@@ -146,14 +168,9 @@ class Delimited(Grid):
             is_separator &= ~np.logical_xor.accumulate(codes == ord('"'))
         return bool(np.count_nonzero(is_separator) == frame.height * (frame.width - 1))
 
-    def _is_no_data(self, cells: tuple[object, ...]) -> bool:
-        texts = ["" if cell is None else str(cell) for cell in cells]
-        return not self.data_rows([Row(0, texts)], is_last=False)
 
-    def _note_encoding(self) -> None:
-        encoding = self._text.encoding
-        if encoding and not encoding.startswith("utf-8") and not self._is_encoding_given:
-            self.note(Note("reading.encoding", encoding=encoding))
+def _row(line: int, cells: tuple[object, ...]) -> Row:
+    return Row(line, ["" if cell is None else str(cell) for cell in cells])
 
 
 def _head(text: Text, options: ReadOptions) -> tuple[str, int, bool]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 
 from mainaxis.errors import InputError
 from mainaxis.files import limits
 from mainaxis.files.cells import Kind, Row, tidy
-from mainaxis.files.shape import Shape, uncommented
+from mainaxis.files.columns import unique_names
+from mainaxis.files.layout.header import Shape, uncommented
 from mainaxis.messages import Note
 
 
@@ -19,24 +19,18 @@ class Layout:
     start: int  # the index of the first row of data
     numeric: list[int]  # columns that hold numbers; of a wide table, the first ones
     row_names: int | None  # 0 if the first column has no name, as R and pandas write it
+    is_spaced: bool  # whether mere spaces part the cells, which leaves no empty one
     notes: list[str]
-
-
-def is_blank(cells: list[str]) -> bool:
-    return not any(map(str.strip, cells))
 
 
 def find_layout(rows: list[Row], header: bool | None, name: str, is_spaced: bool) -> Layout:
     """Find the header and the first row of data. ``rows`` are the first that are not blank."""
     shape = Shape(rows, name, is_spaced)
-    first = next((at for at in range(len(shape.kinds)) if shape.is_data(at)), 0)
-    at, start = (None, first) if header is False else shape.find_header(first, header)
-    if at is None:
-        start = shape.first_without_header(first)
+    at, start = shape.header_and_start(header)
     cells = None if at is None else uncommented(rows[at].cells, shape.width)
     notes: list[str] = [Note("reading.no_header")] if cells is None and header is None else []
     if above := rows[: start if at is None else at]:
-        notes.append(Note("reading.above", count=len(above), text=excerpt(above[0])))
+        notes.append(Note("reading.above", count=len(above), text=above[0].excerpt))
     if (
         at is not None
         and header is None
@@ -59,27 +53,5 @@ def find_layout(rows: list[Row], header: bool | None, name: str, is_spaced: bool
     row_names = 0 if names[:1] == [""] else None
     names += [""] * (shape.width - len(names))
     limits.check_columns(len(names), name)
-    return Layout(unique_names(names, notes), cells, start, shape.numeric, row_names, notes)
-
-
-def unique_names(names: list[str], notes: list[str]) -> list[str]:
-    """Name a column that has no name by its position, and tell repeated names apart."""
-    taken, seen, result, renamed = set(names), Counter[str](), [], []
-    for position, name in enumerate(names, 1):
-        unique = base = name or f"x{position}"
-        seen[base] += 1
-        if seen[base] > 1 or (not name and base in taken):
-            while unique in taken:
-                unique = f"{base}_{max(2, seen[base])}"
-                seen[base] += unique in taken
-            renamed += [unique] if name else []
-        taken.add(unique)
-        result.append(unique)
-    if renamed:
-        notes.append(Note("reading.renamed", columns=renamed))
-    return result
-
-
-def excerpt(row: Row) -> str:
-    text = tidy(" ".join(row.cells[:30]))
-    return text if len(text) <= 50 else text[:50] + "…"
+    names = unique_names(names, notes)
+    return Layout(names, cells, start, shape.numeric, row_names, is_spaced, notes)

@@ -15,9 +15,10 @@ import polars as pl
 from mainaxis.errors import InputError, MainaxisError, TooLargeError
 from mainaxis.files import limits
 from mainaxis.files.cells import Kind, Row, Stored, kind_of
+from mainaxis.files.columns import suggestion
+from mainaxis.files.grid import Grid, Turned
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.selection import suggestion
-from mainaxis.files.sheet import Grid, Sheet, Turned
+from mainaxis.files.sheet import Sheet
 from mainaxis.messages import Note
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -26,14 +27,18 @@ _FILLED_CELL = re.compile(
 )
 
 
-def open_workbook(path: Path, name: str, options: ReadOptions) -> Sheet:
-    rows, place, notes = sheet_rows(path, name, options)
+def open_sheet(path: Path, name: str, options: ReadOptions) -> Sheet:
+    rows, place, notes = _sheet_rows(path, name, options)
     sheet = (Turned if options.samples_in_columns else Grid)(place, rows, options)
     sheet.notes[:0] = notes
     return sheet
 
 
-def sheet_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], str, list[str]]:
+def all_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], None]:
+    return _sheet_rows(path, name, options)[0], None
+
+
+def _sheet_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], str, list[str]]:
     """Return the rows of the chosen sheet, or of the first with a table, its name and notes."""
     with _reported(name):
         _check_size(path, name)

@@ -1,4 +1,7 @@
-"""From what the user named to open files: globs, standard input, and each file's format."""
+"""From what the user named to open files: globs, standard input, and each file's format.
+
+The module of a format has two functions, `open_sheet` and `all_rows`, which `File` calls.
+"""
 
 from __future__ import annotations
 
@@ -11,20 +14,23 @@ import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from mainaxis.errors import InputError
 from mainaxis.files.atomic import PathLike
 from mainaxis.files.cells import Row
+from mainaxis.files.columns import closest
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.selection import closest
 from mainaxis.files.sheet import Sheet
 
+# How a file starts. PAR1 may also be the first name of a header.
 _MARKS = {
-    b"PAR1": "parquet",
-    b"\x93NUMPY": "npy",
-    b"PK\3\4": "workbook",
-    b"\xd0\xcf\x11\xe0": "workbook",
+    "parquet": rb"PAR1(?![ -~\t\r\n]{4})",
+    "npy": rb"\x93NUMPY",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "delimited": rb"",
 }
 
 
@@ -35,16 +41,14 @@ class File:
         self.name = "standard input" if given == "-" else given
         self.path = Path(given)
         with self._reported():
-            if given == "-" or not self.path.is_file():
+            self.is_copy = given == "-" or not self.path.is_file()
+            if self.is_copy:
                 self._spool(given)
             with self.path.open("rb") as stream:
                 start = stream.read(8)
             self._stamp = self._current_stamp()
-        self.format = next(
-            (kind for mark, kind in _MARKS.items() if start.startswith(mark)), "text"
-        )
-        if self.format == "parquet" and re.fullmatch(rb"PAR1[ -~\t\r\n]{4}", start):
-            self.format = "text"  # a header that starts with the name PAR1
+        self.path = self.path.absolute()  # another process may have another working folder
+        self.format = next(kind for kind, mark in _MARKS.items() if re.match(mark, start))
 
     @property
     def paths(self) -> list[Path]:
@@ -52,41 +56,13 @@ class File:
         return [Path("/dev/stdin") if self.name == "standard input" else self.path]
 
     def open(self, options: ReadOptions) -> Sheet:
-        self._check(options)
-        if self.format == "parquet":
-            from mainaxis.files.parquet import open_parquet
-
-            return open_parquet(self.path, self.name, options)
-        if self.format == "workbook":
-            from mainaxis.files.workbook import open_workbook
-
-            return open_workbook(self.path, self.name, options)
-        if self.format == "npy":
-            from mainaxis.files.npy import Npy
-
-            return Npy(self.path, self.name, options)
-        from mainaxis.files.delimited import open_delimited
-
-        return open_delimited(self.path, self.name, options)
+        sheet: Sheet = self._module(options).open_sheet(self.path, self.name, options)
+        return sheet
 
     def all_rows(self, options: ReadOptions) -> tuple[list[Row], str | None]:
         """Return every row as it stands, and the separator, for what is not a table of samples."""
-        self._check(options)
-        if self.format == "parquet":
-            from mainaxis.files.parquet import Parquet
-
-            return Parquet(self.path, self.name, options).all_rows(), None
-        if self.format == "workbook":
-            from mainaxis.files.workbook import sheet_rows
-
-            return sheet_rows(self.path, self.name, options)[0], None
-        if self.format == "npy":
-            from mainaxis.files.npy import Npy
-
-            return Npy(self.path, self.name, options).all_rows(), None
-        from mainaxis.files.delimited import all_rows
-
-        return all_rows(self.path, self.name, options, is_ragged=True)
+        rows, separator = self._module(options).all_rows(self.path, self.name, options)
+        return rows, separator
 
     def check_unchanged(self) -> None:
         with self._reported():
@@ -99,9 +75,10 @@ class File:
         status = self.path.stat()
         return status.st_size, status.st_mtime_ns
 
-    def _check(self, options: ReadOptions) -> None:
+    def _module(self, options: ReadOptions) -> ModuleType:
         if options.sheet is not None and self.format != "workbook":
             raise InputError(f"{self.name} is not a workbook, so it has no sheets. Drop --sheet.")
+        return import_module(f"{__name__}.{self.format}")  # most of them need a heavy library
 
     def _spool(self, given: str) -> None:
         with nullcontext(sys.stdin.buffer) if given == "-" else open(given, "rb") as stream:

@@ -7,14 +7,11 @@ from collections import Counter
 
 from mainaxis.errors import InputError
 from mainaxis.files.cells import MEASURES, Kind, Row, is_censored, kind_of, written
-from mainaxis.files.numbered import NumberedRow
+from mainaxis.files.layout.numbered import NumberedRow
+from mainaxis.files.sheet import NoRowsError
 
 _ROWS_ASKED, _COLUMNS_ASKED, _TITLE_ROWS = 200, 100, 10
 _UNIT = re.compile(rf"[(\[（].*[)\]）]|%|-|[$€£¥]|{MEASURES}|\w+/\w+|units?|单位", re.IGNORECASE)
-
-
-class NoRowsError(InputError):
-    """A file has no rows. Among several, it is passed over."""
 
 
 class Shape:
@@ -46,7 +43,15 @@ class Shape:
         kinds = self.kinds[at]
         return sum(kinds[column] is kind for column in self.numeric if column < len(kinds))
 
-    def is_data(self, at: int) -> bool:
+    def header_and_start(self, header: bool | None) -> tuple[int | None, int]:
+        """Return the index of the header, if there is one, and of the row where data starts."""
+        first = next((at for at in range(len(self.rows)) if self._is_data(at)), 0)
+        at = None if header is False else self._header(first, header)
+        if at is None:
+            return None, self._first_without_header(first)
+        return at, at + 1 + (at + 1 < first and self._is_units(at + 1))
+
+    def _is_data(self, at: int) -> bool:
         numbers = self.count(at, Kind.NUMBER)
         return (
             numbers > self.count(at, Kind.WORD)
@@ -55,35 +60,33 @@ class Shape:
             and not (len(self.rows[at].cells) != self.width and self._is_comment(at))
         ) or (at == 0 and self._is_short_numeric_header())
 
-    def find_header(self, first: int, header: bool | None) -> tuple[int | None, int]:
-        """Return the index of the header, if there is one, and of the row where data starts."""
+    def _header(self, first: int, is_certain: bool | None) -> int | None:
+        """``first`` is the first row that is full of numbers."""
         if not self.numeric:
-            return 0, 1
+            return 0
         named = [at for at in range(first) if self._could_be_header(at)]
         if not named:
             if self._is_numeric_header(first):
-                return first, first + 1
-            if header:
-                return max(0, first - 1), max(1, first)
-            if first and self._is_misfit_header(first - 1):
-                return first - 1, first
-            if self._numbered(first).is_unlike_data:
-                raise self._in_doubt(first, "its numbers are unlike those below them")
-            return None, first
+                return first
+            if is_certain or (first and self._is_misfit_header(first - 1)):
+                return max(0, first - 1)
+            if doubt := self._numbered(first).doubt:
+                raise self._in_doubt(first, doubt)
+            return None
         # A row with a stray word is data, if a header stands above it.
         wordy = [at for at in named if self.count(at, Kind.NUMBER) == 0]
         while len(wordy) > 1 and self._is_censored(wordy[-1]):
             wordy.pop()
         at = wordy[-1] if wordy else named[0]
         if at - 1 in named and self._is_units(at):
-            at -= 1
-        elif self._is_comment(at) and self._is_numeric_header(first):
-            at = first
-        elif not (header or wordy) and self._is_half_data(at):
+            return at - 1
+        if self._is_comment(at) and self._is_numeric_header(first):
+            return first
+        if not (is_certain or wordy) and self._is_half_data(at):
             raise self._in_doubt(at, "it has both words and numbers like those below them")
-        return at, at + 1 + (at + 1 < first and self._is_units(at + 1))
+        return at
 
-    def first_without_header(self, first: int) -> int:
+    def _first_without_header(self, first: int) -> int:
         """Rows with gaps, or with a fault, may stand above the first full row of numbers."""
         while first and not self._is_comment(first - 1):
             kinds, width = self.kinds[first - 1], len(self.rows[first - 1].cells)

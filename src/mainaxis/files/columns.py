@@ -1,15 +1,18 @@
-"""Columns named by the user: by name, by position, or as a range of either."""
+"""The names of columns: made unique, and found from a name, a position or a range of either."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
 from mainaxis.errors import InputError
 from mainaxis.files.cells import tidy
 from mainaxis.files.options import Selection
+from mainaxis.messages import Note
+from mainaxis.names import variable_name
 
 _NAMES_SHOWN = 12
 _NAMES_COMPARED = 5_000
@@ -92,6 +95,24 @@ class Names:
             key = _loosened(name)
             found[key] = None if key in found else position
         return found
+
+
+def unique_names(names: list[str], notes: list[str]) -> list[str]:
+    """Name a column that has no name by its position, and tell repeated names apart."""
+    taken, seen, result, renamed = set(names), Counter[str](), [], []
+    for position, name in enumerate(names):
+        unique = base = name or variable_name(position)
+        seen[base] += 1
+        if seen[base] > 1 or (not name and base in taken):
+            while unique in taken:
+                unique = f"{base}_{max(2, seen[base])}"
+                seen[base] += unique in taken
+            renamed += [unique] if name else []
+        taken.add(unique)
+        result.append(unique)
+    if renamed:
+        notes.append(Note("reading.renamed", columns=renamed))
+    return result
 
 
 def closest(word: str, choices: Sequence[str]) -> str | None:

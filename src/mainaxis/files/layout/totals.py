@@ -1,0 +1,134 @@
+"""Rows that sum up other rows, wherever they stand.
+
+A total equals the sum of the rows since the last total, or since the start. Small numbers can do
+so by chance, so the less a row looks like a total, the more numbers have to add up.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+
+from mainaxis.arrays import Array, Floats
+from mainaxis.files.cells import Row
+from mainaxis.files.numbers import decimal_mark, rough_values
+
+TOTAL = (
+    r"(grand |sub[- ]?|sous[- ])?totale?s?|sum|gesamt|(zwischen)?summe"
+    r"|[合小] ?[计計]|[总總] ?[计計和]"
+)
+STATISTIC = r"mean|average|avg|median|std\.? ?(dev)?|st\.? ?dev|moyenne|平均值?|均值|标准差"
+# Polars searches for this too, so it keeps to the syntax that both engines know.
+ANY_WORD = rf"(?i)(^|[^a-z])({TOTAL}|{STATISTIC})([^a-z]|$)"
+_HAS_TOTAL = re.compile(rf"(?i)(^|[^a-z])({TOTAL})([^a-z]|$)")
+_NO_NAME = re.compile(rf"(?i)(?!total\W*$|sum\W*$)({TOTAL}|{STATISTIC})[:：]?")  # Total is a firm
+
+_MOST_SUMMED, _MOST_SEARCHED = 12, 4  # columns
+_LEVELS = 3  # subtotals, their totals, and the grand total
+_ROUNDING = 1e-3  # by which a printed total may miss the sum of the printed rows
+
+
+class Look(IntEnum):
+    """How much a row looks like a total before its numbers are added up."""
+
+    PLAIN = 0
+    APART = 1  # it lacks its label, or follows a blank line
+    NAMED = 2  # "North total"
+    SURE = 3  # "Subtotal" or "Mean", where the other rows have names of their own
+
+
+class Clues:
+    """Where the rows of one table would show that they are totals."""
+
+    def __init__(self, rows: list[Row], numeric: list[int], width: int, decimal: str | None):
+        self.step = 1 + len(numeric) // (_MOST_SUMMED + 1)
+        self.summed = numeric[:: self.step]
+        self.searched = [at for at in range(width) if at == 0 or at not in numeric][:_MOST_SEARCHED]
+        self._decimal = decimal or decimal_mark(_cells(rows, self.summed))
+        self._with_names = [at for at in self.searched if _are_names(_cells(rows, [at]))]
+
+    def look_of(self, cell: str, position: int) -> Look:
+        if position in self._with_names and _NO_NAME.fullmatch(cell.strip()):
+            return Look.SURE
+        return Look.NAMED if _HAS_TOTAL.search(cell) else Look.PLAIN
+
+    def read(self, rows: list[Row]) -> tuple[Floats, Array]:
+        """Return the numbers to add up, and each row's look."""
+        looks = np.zeros(len(rows), int)
+        if self._with_names[:1] == [0]:
+            looks[[not row.cells[0].strip() for row in rows]] = Look.APART
+        follows_blank = [after.line > row.line + 1 for row, after in pairwise(rows)]
+        if not all(follows_blank):
+            looks[1:][follows_blank] = Look.APART
+        for at in self.searched:
+            cells = _cells(rows, [at])
+            if re.search(ANY_WORD, "\n".join(set(cells))):
+                looks = np.maximum(looks, [self.look_of(cell, at) for cell in cells])
+        values = rough_values(_cells(rows, self.summed), self._decimal)
+        return values.reshape(len(rows), len(self.summed)), looks
+
+
+class Totals:
+    """The running sums of one pass over the rows."""
+
+    def __init__(self, width: int) -> None:
+        # For each level and column: the sum so far, and how many positive numbers went into it.
+        # With both signs, a sum passes through many values by chance, so one minus voids the count.
+        self._state = np.zeros((_LEVELS, 2, width))
+
+    @np.errstate(all="ignore")
+    def among(self, values: Floats, looks: Array) -> list[int]:
+        """Return which of the next rows are totals. A gap must be given as 0."""
+        if not values.size or (not looks.any() and self._passes_over(values)):
+            return []
+        found, start, height = [], 0, 8
+        while start < len(values):
+            own, own_looks = values[start : start + height], looks[start : start + height]
+            steps = np.stack([own, np.where(own < 0, -np.inf, own > 0)], axis=1)
+            added = np.concatenate([np.zeros_like(steps[:1]), steps]).cumsum(axis=0)
+            above = self._state[:, None] + added
+            is_total = _adds_up(own, own_looks, above[:, :-1, 0], above[:, :-1, 1])
+            at = int(np.append(is_total.any(axis=0) | (own_looks == Look.SURE), True).argmax())
+            self._state = above[:, at].copy()
+            if at == len(own):
+                start, height = start + at, min(4 * height, 2048)
+                continue
+            if is_total[:, at].any():
+                self._state[: is_total[:, at].argmax() + 1] = 0
+            found.append(start + at)
+            start, height = start + at + 1, 8
+        return found
+
+    def _passes_over(self, values: Floats) -> bool:
+        """Add all the rows at once, if none is large enough to be a total. Most are not."""
+        sums, counts = self._state[0]
+        low, high = values.min(axis=0), values.max(axis=0)
+        if np.count_nonzero((counts >= 0) & (high > 0) & (high >= sums * (1 - _ROUNDING))) > 1:
+            return False
+        self._state += [values.sum(axis=0), np.where(low < 0, -np.inf, (high > 0) * len(values))]
+        return True
+
+
+def _adds_up(values: Floats, looks: Array, sums: Floats, counts: Floats) -> Array:
+    """Return, for each level and row, whether the row is the total of those above it."""
+    matches = (np.abs(sums - values) < _ROUNDING * np.abs(values)).astype(int)
+    most = np.maximum(2, np.count_nonzero(values, axis=1) / 2)  # others may be rates or codes
+    is_apart = looks >= Look.APART
+    addends = np.where(counts >= np.where(is_apart, 2, 3)[:, None], counts, 0) * matches
+    by_numbers = (np.count_nonzero(addends, axis=2) >= most) & (is_apart | (addends.sum(2) >= 10))
+    by_name = (matches.sum(axis=2) >= most) | (addends >= 3).any(axis=2)
+    return np.asarray(by_numbers | (by_name & (looks >= Look.NAMED)))
+
+
+def _cells(rows: list[Row], positions: Sequence[int]) -> list[str]:
+    return [row.cells[at] if at < len(row.cells) else "" for row in rows for at in positions]
+
+
+def _are_names(cells: list[str]) -> bool:
+    """Whether they differ from row to row. Among a few categories, "Average" is just one more."""
+    own = [cell for cell in cells if cell.strip() and not _NO_NAME.fullmatch(cell.strip())]
+    return 2 * len(own) > len(cells) and len(set(own)) >= 0.9 * len(own)
