@@ -18,6 +18,7 @@ from mainaxis.core.request import Centre, checked_count
 from mainaxis.core.solve import column_norms
 from mainaxis.core.source import Matrix, float_type, is_single
 from mainaxis.errors import InputError
+from mainaxis.kernels.places import padded
 from mainaxis.names import component_names, variable_names
 from mainaxis.sources import as_source
 from mainaxis.sources.selection import Fitted, find_columns
@@ -275,7 +276,7 @@ class PCAResult:
         factors = 1 / self.scale if self.scaled else None
         standardiser = Standardiser(centre, self.column_deviations, factors, single)
         origin, vectors, shift = standardiser.operands(axes)
-        return origin, np.ascontiguousarray(vectors, np.float32 if single else np.float64), shift
+        return origin, padded(vectors, np.float32 if single else np.float64), shift
 
     @cached_property
     def _suits_single(self) -> bool:

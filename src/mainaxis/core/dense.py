@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +14,9 @@ from mainaxis.core.source import Matrix, float_type
 from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
+from mainaxis.kernels.places import padded_zeros
+from mainaxis.kernels.product import Scorer, dense_scorer
 from mainaxis.kernels.rows import Rows, Taken
-
-Value = TypeVar("Value")
 
 SAMPLE_ROWS = 32
 _SLICE_VALUES = 100_000
@@ -125,63 +126,41 @@ class Dense(Matrix):
         return combined
 
     def normal(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Cross:
-        def products(rows: slice, block: Array, scores: Array) -> Cross:
-            if self.weights is not None:
-                scores *= self.weights[rows, None]
-            return Cross(scores.sum(axis=0, dtype=float), (scores.T @ block).astype(np.float64))
+        scorer, slices = self._scorer(origin, vectors, shift, single), self._row_slices(len(shift))
 
-        cross: Cross = self._fold_scores(products, operator.iadd, origin, vectors, shift, single)
-        return cross
+        def run(lane: Iterator[slice]) -> Cross:
+            total = Cross(np.zeros(len(shift)), np.zeros(vectors.shape))
+            room = padded_zeros(slices[0].stop + 1, len(shift), _working(single))
+            for rows in lane:
+                scorer.score(rows, scores := room[: rows.stop - rows.start])
+                if self.weights is not None:
+                    scores *= self.weights[rows, None]
+                total.sums += np.ones(len(scores)) @ scores
+                scorer.add_products(rows, scores, total.matrix)
+            return total
+
+        lanes = [slices[lane] for lane in threads.split(len(slices), threads.allowed())]
+        cross = reduce(operator.iadd, threads.run_lanes(run, lanes))
+        return Cross(cross.sums, cross.matrix.T)
 
     def projected_scatter(self, origin: Floats, vectors: Floats, shift: Floats) -> Floats:
-        def scatter(rows: slice, block: Array, scores: Floats) -> Floats:
-            if self.weights is not None:
-                scores *= np.sqrt(self.weights[rows, None])
-            return scores.T @ scores
+        scorer = self._scorer(origin, vectors, shift, False)
 
-        return self._fold_scores(scatter, operator.iadd, origin, vectors, shift, False)
+        def scatter(rows: slice) -> Floats:
+            scorer.score(rows, scores := np.empty((rows.stop - rows.start, len(shift))))
+            roots = None if self.weights is None else np.sqrt(self.weights[rows])
+            return cross_products(scores, np.zeros(len(shift)), roots).matrix
+
+        return threads.fold(scatter, self._row_slices(len(shift)), operator.iadd)
 
     def project(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Array:
+        scorer = self._scorer(origin, vectors, shift, single)
         out = np.empty((self.shape[0], len(shift)), float_type(self.dtype))
-        self._fold_scores(lambda *_: None, lambda *_: None, origin, vectors, shift, single, out)
+        threads.fold(lambda rows: scorer.score(rows, out[rows]), self._row_slices(len(shift)))
         return out
 
-    def _fold_scores(
-        self,
-        function: Callable[[slice, Array, Array], Value],
-        merge: Callable[[Value, Value], Value],
-        origin: Floats,
-        vectors: Floats,
-        shift: Floats,
-        single: bool,
-        out: Array | None = None,
-    ) -> Value:
-        working, slices = _working(single), self._row_slices(len(shift))
-        # BLAS is quickest with a small operand in C order, and a large one is not worth the copy.
-        vectors = np.asarray(vectors, working, order="C" if vectors.size < SMALL else "K")
-        shifted = self._shifter(np.asarray(origin, working), slices)
-        shifts = _for_slices(np.asarray(shift, working), slices)
-
-        def score(rows: slice) -> Value:
-            block = shifted(rows)
-            scores = block @ vectors
-            target = scores if out is None else out[rows]
-            np.subtract(scores, shifts[: len(scores)], out=target, casting="same_kind")
-            return function(rows, block, target)
-
-        return threads.fold(score, slices, merge)
-
-    def _shifter(self, origin: Array, slices: list[slice]) -> Callable[[slice], Any]:
-        if not origin.any():
-            return lambda rows: _for_blas(self.data[rows], origin.dtype)
-        origins = _for_slices(origin, slices)
-
-        def shifted(rows: slice) -> Any:
-            block = self.data[rows]
-            by_rows = block.strides[0] > block.strides[1]
-            return np.subtract(block, origins[: len(block) if by_rows else 1], dtype=origin.dtype)
-
-        return shifted
+    def _scorer(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Scorer:
+        return dense_scorer(self.data, np.asarray(origin, _working(single)), vectors, shift)
 
     def _read(self, rows: slice) -> Floats:
         return np.asarray(self.data[rows], np.float64)
@@ -200,18 +179,12 @@ def describe_cell(row: int, column: object) -> str:
 def _slices(n_lines: int, length: int, n_outputs: int) -> list[slice]:
     """Cut lines of ``length`` values, from each of which ``n_outputs`` are to be computed."""
     longer = max(length, n_outputs)
-    if n_lines * longer < 2 * SMALL:
+    if n_lines * (longer + length * n_outputs // 32) < 2 * SMALL:
         return [slice(0, n_lines)]
-    # BLAS repacks the other operand for each slice, which only a tall slice repays.
+    # The other operand is read again for each slice, which only a tall slice repays.
     lines = max(_SLICE_VALUES // longer, _FEWEST_LINES, min(8 * min(length, n_outputs), 1024))
-    return threads.split(n_lines, max(2, -(-n_lines // lines)))
-
-
-def _for_slices(row: Array, slices: list[slice]) -> Array:
-    """Return ``row``, repeated if it is short: NumPy is slow to broadcast over short rows."""
-    if len(row) > 32 or len(slices) == 1:
-        return row[None]
-    return np.tile(row, (slices[0].stop + 1, 1))
+    lines = max(lines, 2 * _SLICE_VALUES // longer, 128) if n_outputs else lines
+    return threads.split(n_lines, 2 * -(-n_lines // (2 * lines)))
 
 
 def _for_blas(block: Array, dtype: np.dtype[Any]) -> Array:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.core import accuracy, costs
 from mainaxis.core.accuracy import Doubts
+from mainaxis.core.dense import Dense
 from mainaxis.core.request import NeedsDirectRoute, NeedsDouble, Request
 from mainaxis.core.symmetric import Eigenproblem
+from mainaxis.kernels import threads
 
 _SMALL = 100
 _SPARE = 16  # vectors past the wanted ones, with which float32 errors may have mixed them
@@ -61,10 +64,15 @@ def _attempts(
 
         block, product_cost = costs.matrix_block(count), costs.matrix_product(size)
         how = Iteration(block, angle, product_cost, costs.eigensolver(size, count))
-        with suppress(NeedsDirectRoute):
-            values, vectors = leading_pairs(lambda rows: rows @ matrix, size, count, how)
+        with suppress(NeedsDirectRoute), threads.serial_blas():
+            values, vectors = leading_pairs(partial(_times, Dense(matrix)), size, count, how)
             if len(vectors) >= count:
                 yield values, lambda _: vectors
     problem = Eigenproblem(matrix, count)
     yield problem.values, problem.vectors
     yield problem.values, lambda _: problem.vectors(size)
+
+
+def _times(symmetric: Dense, rows: Floats) -> Floats:
+    products = symmetric.project(np.zeros(rows.shape[1]), rows.T, np.zeros(len(rows)), False)
+    return np.ascontiguousarray(products.T)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.kernels import threads
-from mainaxis.kernels.rows import Columns, Rows
+from mainaxis.kernels.places import Place, aligned_zeros, place_of, place_of_copy
+from mainaxis.kernels.rows import Rows
 
 SMALL = 250_000  # with fewer values than this, threads would not pay
 _LEAST_COMPILED = 150_000
@@ -69,14 +69,6 @@ def _by_numpy(block: Array, origin: Floats, factors: Floats | None) -> Cross:
         return Cross(np.ones(len(shifted)) @ shifted, shifted.T @ shifted)
     shifted *= factors[:, None]
     return Cross(factors @ shifted, shifted.T @ shifted)
-
-
-class _Place(NamedTuple):
-    owner: object  # keeps the memory alive
-    dtype: np.dtype[Any]
-    address: int
-    row_step: int
-    columns: Array | None  # their offsets; None where it is the rows that are contiguous
 
 
 class _Worker(NamedTuple):
@@ -155,14 +147,13 @@ class _Job:
         from mainaxis.kernels.jit import compiled
 
         for rows, (share, panels, sums, matrix) in calls:
-            place, first_row = (self.whole, rows.start) if self.whole else (self._read(rows), 0)
-            n_rows, by_rows = (rows.stop - rows.start) // self.fold, place.columns is None
+            place = self.whole.from_row(rows.start) if self.whole else self._read(rows)
+            n_rows, by_rows = (rows.stop - rows.start) // self.fold, self._has_whole_rows(place)
             # Where columns are contiguous, folding puts the block's later parts beside its first.
-            offsets = self.parts * (n_rows * place.row_step)
-            offsets += 0 if place.columns is None else place.columns[self.columns]
+            offsets = self.parts * (n_rows * place.row_step) + place.columns[self.columns]
             spec = CrossSpec(place.dtype, self.working, by_rows, self.origin_by_row, self.vectors)
             compiled(write_cross, spec)(
-                place.address + first_row * place.row_step,
+                place.address,
                 n_rows,
                 place.row_step * (self.fold if by_rows else 1),
                 offsets.ctypes.data,
@@ -178,41 +169,27 @@ class _Job:
                 matrix.ctypes.data,
             )
 
-    def _read(self, rows: slice) -> _Place:
+    def _read(self, rows: slice) -> Place:
         block = self.data[rows]
-        place = self._place_of(block) or self._place_of(np.array(block, self.working, order="K"))
-        assert place is not None
-        return place
+        return self._place_of(block) or place_of_copy(block, self.working)
 
-    def _place_of(self, data: Rows) -> _Place | None:
-        """Return where the values lie, if the kernel can read them there."""
-        dtype, p = data.dtype, data.shape[1]
-        if not dtype.isnative or dtype.char in "eg":  # half and extended precision
-            return None
-        if isinstance(data, Columns) and data.addresses is not None:
-            return _Place(data, dtype, 0, dtype.itemsize, data.addresses)
-        if not isinstance(data, np.ndarray):
-            return None
-        row_step, column_step = data.strides
-        if column_step == dtype.itemsize and p > 1 and (self.fold == 1 or data.flags.c_contiguous):
-            return _Place(data, dtype, data.ctypes.data, row_step, None)
-        if row_step == dtype.itemsize:
-            return _Place(data, dtype, data.ctypes.data, row_step, np.arange(p) * column_step)
+    def _place_of(self, data: Rows) -> Place | None:
+        """The kernel reads whole vectors, so rows or columns have to be contiguous."""
+        place = place_of(data)
+        if place and (self._has_whole_rows(place) or place.row_step == place.dtype.itemsize):
+            return place
         return None
+
+    def _has_whole_rows(self, place: Place) -> bool:
+        size, p = place.dtype.itemsize, len(place.columns)
+        can_fold = self.fold == 1 or place.row_step == p * size
+        return place.column_step == size and p > 1 and can_fold
 
     def _unfolded(self, sums: Floats, matrix: Floats) -> Cross:
         fold, p = self.fold, self.data.shape[1]
         if fold > 1:
             matrix = np.einsum("aiaj->ij", matrix.reshape(fold, p, fold, p))
         return Cross(sums[: self.width].reshape(fold, p).sum(axis=0), matrix)
-
-
-def aligned_zeros(shape: tuple[int, ...]) -> Floats:
-    """Return zeros that start on a cache line."""
-    size = math.prod(shape)
-    raw = np.zeros(size + 8)
-    start = -raw.ctypes.data % 64 // 8
-    return raw[start : start + size].reshape(shape)
 
 
 def _mirrored(matrix: Floats, band: int = 128) -> Floats:

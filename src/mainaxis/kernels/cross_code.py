@@ -84,8 +84,8 @@ class _CrossCode(Code):
             with self.loop(0, whole) as panel:
                 self._pack(self.read(start + panel * step, stored), panel, row, factor)
             with self.if_then(whole < self.n_panels):
-                rest = self.read(start + whole * step, stored, given.width % self.lanes)
-                self._pack(rest, whole, row, factor)
+                mask = self.first_lanes(given.width % self.lanes, self.lanes)
+                self._pack(self.read(start + whole * step, stored, mask), whole, row, factor)
 
     def _pack_columns(self) -> None:
         given, stored = self.given, kind_of(self.spec.stored, self.lanes)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.kernels import eigen_code, jit, threads
-from mainaxis.kernels.cross import aligned_zeros
+from mainaxis.kernels.places import aligned_zeros
 
 _MARGIN = 8  # zeros past the matrix, for whole vectors to be read and written there
 _THREAD_WORK = 40_000  # rows times eigenpairs that repay waking a thread

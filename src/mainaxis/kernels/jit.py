@@ -80,21 +80,29 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         self.store(initial, slot)
         return slot
 
-    def read(self, address: Index, kind: Value, lanes: Index | None = None) -> Value:
-        """Load a scalar or a vector; given ``lanes``, only so many, and zeros after them."""
+    def first_lanes(self, n_lanes: Index, count: int) -> Value:
+        """Return a mask for reading or writing only the first ``n_lanes`` of ``count``."""
+        positions = ir.VectorType(_INDEX, count)(list(range(count)))
+        return self.icmp_signed("<", positions, self.spread(n_lanes.value, count))
+
+    def read(self, address: Index, kind: Value, mask: Value = None) -> Value:
+        """Load a scalar or a vector, with zeros outside the ``mask``."""
         pointer = self.inttoptr(address.value, _ADDRESS)
-        if lanes is None:
+        if mask is None:
             return self.load(pointer, typ=kind, align=1)
-        positions = ir.VectorType(_INDEX, kind.count)(list(range(kind.count)))
-        mask = self.icmp_signed("<", positions, self.spread(lanes.value, kind.count))
         name = f"llvm.masked.load.{_suffix(kind)}.p0"
         return self._intrinsic(name, kind, pointer, _LANE(1), mask, kind(None))
 
     def read_index(self, address: Index, n_bytes: int = 8) -> Index:
         return self.index(self.sext(self.read(address, ir.IntType(8 * n_bytes)), _INDEX))
 
-    def write(self, address: Index, value: Value) -> None:
-        self.store(value, self.inttoptr(address.value, _ADDRESS), align=1)
+    def write(self, address: Index, value: Value, mask: Value = None) -> None:
+        pointer = self.inttoptr(address.value, _ADDRESS)
+        if mask is None:
+            self.store(value, pointer, align=1)
+        else:
+            name = f"llvm.masked.store.{_suffix(value.type)}.p0"
+            self._intrinsic(name, ir.VoidType(), value, pointer, _LANE(1), mask)
 
     def prefetch(self, address: Index) -> None:
         """Ask for a cache line. No address can make this fault."""

@@ -11,8 +11,9 @@ import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.kernels import threads
-from mainaxis.kernels.cross import Cross, aligned_zeros
+from mainaxis.kernels.cross import Cross
 from mainaxis.kernels.jit import compiled
+from mainaxis.kernels.places import aligned_zeros
 from mainaxis.kernels.sparse_code import SparseSpec, write_normal
 
 _CALL_ENTRIES = 1 << 21  # Ctrl-C is seen between calls

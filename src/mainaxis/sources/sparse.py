@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from mainaxis.core.dense import Dense
 from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
+from mainaxis.kernels.product import Scorer
 
 _SLICE_ENTRIES = 1 << 19
 
@@ -69,9 +69,7 @@ class Sparse(Dense):
 
         def sums(rows: slice) -> Floats:
             block = _rows_as(shifted, rows, origin.dtype)
-            plain = weights[rows] @ block
-            block.data = np.square(block.data)
-            return np.array([plain, weights[rows] @ block])
+            return np.array([weights[rows] @ block, weights[rows] @ block.power(2)])
 
         totals = threads.fold(sums, self._row_slices(), operator.iadd)
         return totals[0], totals[1]
@@ -110,11 +108,9 @@ class Sparse(Dense):
             self._last_shift = origin, self.matrix - ones @ scipy.sparse.csr_array(origin[None])
         return self._last_shift[1]
 
-    def _shifter(self, origin: Array, slices: list[slice]) -> Callable[[slice], Any]:
-        shifted = self._shifted(origin)
-        if len(slices) == 1:
-            return lambda _: shifted
-        return lambda rows: _rows_as(shifted, rows, origin.dtype)
+    def _scorer(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Scorer:
+        shifted, vectors = self._shifted(origin), np.ascontiguousarray(vectors)
+        return Scorer(lambda rows: _rows_as(shifted, rows, vectors.dtype), vectors, shift)
 
     def _row_slices(self, n_outputs: int = 0) -> list[slice]:
         work = self.matrix.nnz + self.shape[0] * n_outputs
@@ -129,6 +125,8 @@ class Sparse(Dense):
 
 def _rows_as(matrix: Any, rows: slice, dtype: np.dtype[Any]) -> Any:
     """Return rows of a CSR matrix. SciPy's own slicing tests every entry's column."""
+    if rows == slice(0, matrix.shape[0]):
+        return matrix.astype(dtype, copy=False)
     bounds = matrix.indptr[rows.start : rows.stop + 1]
     entries = slice(bounds[0], bounds[-1])
     parts = (
