@@ -8,7 +8,6 @@ from rich.cells import cell_len
 
 from mainaxis.document import (
     Bullets,
-    Code,
     Document,
     Figure,
     Formula,
@@ -42,7 +41,6 @@ def everywhere(name):
         Heading(name),
         Paragraph(name),
         Paragraph(Strong(name)),
-        Paragraph(Code(name)),
         Paragraph(Link(name, "#top")),
         Bullets([name]),
         Table([name, "b"], [[name, "1"]], name),
@@ -72,10 +70,10 @@ def from_markdown(document):
 def test_names_stay_text_in_html_and_markdown(name):
     page = Page(everywhere(name).to_html_fragment())
     assert page.tags == Page(everywhere("a").to_html_fragment()).tags
-    assert page.texts.count(name) == 11
+    assert page.texts.count(name) == 10
     page = from_markdown(everywhere(name))
     assert set(page.tags) == set(from_markdown(everywhere("a")).tags)
-    assert page.texts.count(name) == 11
+    assert page.texts.count(name) == 10
 
 
 @pytest.mark.skipif(not shutil.which("xelatex"), reason="xelatex is not installed")

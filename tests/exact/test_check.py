@@ -9,6 +9,7 @@ from mainaxis.exact.checking.amounts import parse_amounts
 ANSWERS = Path(__file__).parents[2] / "examples" / "answers"
 FOUR = "2,4; 3,3; 4,2; 5,5"
 SKEW = "1,2; 3,3; 4,7; 8,5; 9,9"  # Covariance [[23/2, 15/2], [15/2, 41/5]].
+UNITS_APART = "0.00013,52000; 0.00021,61000; 0.00008,75500; 0.0004,43000"
 TIED = "1,0,0; 0,1,0; 0,0,1"
 
 
@@ -59,6 +60,10 @@ def test_the_right_solution_is_right():
         {"scale": True, "eigenvalues": [1.2, 0.8], "scores": "(-1,-1,-1,3)*√(3/10)"},
         {"data": SKEW, "eigenvalues": "17.5, 2.2", "components": {"PC1": "0.7809, 0.6247"}},
         {"data": "1,-2,0; -2,5,0; 0,0,2", "matrix": True, "eigenvalues": "3 + 2√2, 2, 3-2√2"},
+        {"eigenvalues": "2, 1.3333×10⁰", "components": "2^(-1/2) (1, 1)", "mean": "35*10^-1, 3.5"},
+        {"data": SKEW, "components": "[0.779 -0.627; 0.627 0.779]ᵀ"},
+        {"data": UNITS_APART, "eigenvalues": "192062500, 7.27×10⁻⁹"},
+        {"scores": {"PC2": [-1.414213562373094, 1e-16, 1.414213562373096, -2e-16]}},
         {"data": "1001,0; 1004,1; 1006,5", "mean": [1004, 2]},
     ],
 )
@@ -96,6 +101,8 @@ def test_rounding_signs_and_spellings_are_accepted(steps):
         ({"eigenvalues": "4/3, 2", "components": "(1,-1)/√2"}, ["eigenvalue_order", "follows"]),
         ({"components": "(1,-1)/√2, (1,1)/√2"}, ["order", "order"]),
         ({"components": "1, 1", "scores": "-1, -1, -1, 3"}, ["not_normalised", "follows"]),
+        ({"components": "1., 1e0"}, ["not_normalised"]),
+        ({"data": UNITS_APART, "eigenvalues": "192062500, 5.00e-7"}, ["wrong"]),
         ({"components": "0.6, 0.8"}, ["wrong"]),
         ({"components": "0, 0"}, ["wrong"]),
         ({"scores": "(6, 6, 6, 10)/√2"}, ["no_centring"]),
@@ -166,6 +173,11 @@ def test_an_amount_knows_its_rounding(text, value, tolerance):
         ("mean = '3 1/2, 3 1/2'", "both by commas and by spaces"),
         ("mean = 'exit(), 1'", "In mean: 'exit' is not a number"),
         ("mean = '1/0, 1'", "divides by zero"),
+        ("mean = '1/2√2, 1'", "above or below the line"),
+        ("mean = '1, 1⅓'", "'⅓' is not a number"),
+        ("mean = '√-1, 9^9^9'", "not a finite real number"),
+        ("scatter = '[5 1; 1]ᵀ'", "not equally long"),
+        ("scores = {PC1 = [1], pc1 = [2]}", "given twice"),
         ("mean = [nan, 1]", "not a number"),
         ("mean = '" + "(" * 999 + "'", "nested too deeply"),
         ("scatter = [[5, 1], [1]]", "Row 2 has length 1"),
@@ -209,3 +221,9 @@ def test_a_file_keeps_trailing_zeros_and_finds_its_data_beside_it(tmp_path):
         text = f"Data = 'points.csv'\r\n[answer]\r\neigenvalues = [2, {digits}]"
         path.write_bytes(text.encode("utf-8-sig"))
         assert check(path).all_right is right
+
+
+def test_a_miscopied_matrix_is_shown_as_it_was_given():
+    text = check({"data": "2,1; 1,2", "matrix": True, "covariance": "2,1; 1,3"}).to_text()
+    assert "We are given" in text
+    assert "n − 1" not in text

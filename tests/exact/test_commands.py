@@ -121,6 +121,7 @@ def test_both_languages_have_the_same_entries(topic):
         (FOUR, "--lang", "zh"),
         (EXAMPLES / "iris.csv",),
         ("CO₂ μg/m³\tРост & 50%_β\n1\t2\n3\t5\n4\t1",),
+        ("키 cm\t体重\n1\t2\n3\t5\n4\t1",),
         (EXAMPLES / "decathlon.csv", "--columns", "2-11", "--scale"),
     ],
 )

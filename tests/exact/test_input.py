@@ -36,6 +36,9 @@ COLUMNS = dict(zip("ab", np.array(FLOATS).T, strict=True))
         "(0.1;-4) (3;3.5) (40;2).",
         "(0.1,—4)ᵀ, (3,3.5)^T, (40,2)'",
         "0.1;-4\n3;3.5\n40;2",
+        "[0.1; -4\n3; 3.5\n40; 2]",
+        "0.1\t-4;\n3\t3.5;\n40\t2",
+        "(1e-1\t-4)ᵀ\n(3\t3.5)ᵀ\n(40\t2)ᵀ",
         "\ufeff0.1 -4\r3 3.5\r40 2",
         "[\n [\n  0.1,\n  -4\n ],\n [\n  3,\n  3.5\n ],\n [\n  40,\n  2\n ]\n]",
         "身高\t体重\r\n0.1\t-4\r\n3\t3.5\r\n40\t2",
@@ -72,6 +75,8 @@ def test_files_go_through_the_one_reader(tmp_path):
         "2,4; 3,3\n4,2; 5,5\n",
         "2,4;\n3,3;\n4,2;\n5,5\n",
         "2,4 3,3 4,2 5,5\n",
+        "2 4;\n3 3;\n4 2;\n5 5\n",
+        "(2 4)\n(3 3)\n(4 2)\n(5 5)\n",
     ],
 )
 def test_a_file_may_hold_typed_points(tmp_path, text, encoding):

@@ -11,7 +11,6 @@ from mainaxis.document.maths import Formula, Math, Matrix
 from mainaxis.document.model import (
     Block,
     Bullets,
-    Code,
     Document,
     Figure,
     Heading,
@@ -149,8 +148,6 @@ def _span(span: Span) -> str:
             return f"<math>{_mathml(span)}</math>"
         case Strong(text):
             return f"<strong>{_text(text)}</strong>"
-        case Code(text):
-            return f"<code>{_text(text)}</code>"
         case Link(text, target, download):
             attributes = _attribute("href", target) + _attribute("download", download)
             return f"<a{attributes}>{_text(text)}</a>"

@@ -9,7 +9,6 @@ from mainaxis.document.maths import TEX_SIGNS, Formula, Math, aligned_tex
 from mainaxis.document.model import (
     Block,
     Bullets,
-    Code,
     Document,
     Figure,
     Heading,
@@ -53,11 +52,15 @@ _PREAMBLE = r"""\usepackage[a4paper,margin=2.4cm]{geometry}
 \newcommand{\fit}[2][1]{\sbox{\fitted}{#2}\ifdim\wd\fitted>#1\linewidth
   \resizebox{#1\linewidth}{!}{\usebox{\fitted}}\else\usebox{\fitted}\fi}"""
 
-# TeX's own font has no Greek, Cyrillic or subscripts, and would silently make grams of μg.
-_FOREIGN = re.compile("[\u0370-\u052f\u2070-\u209f]+")
-_FOREIGN_FONT = r"""\usepackage{fontspec}
-\IfFontExistsTF{DejaVu Serif}{\newfontfamily\foreign{DejaVu Serif}[Scale=MatchLowercase]}
-  {\IfFontExistsTF{Times New Roman}{\newfontfamily\foreign{Times New Roman}}{\let\foreign\relax}}"""
+# TeX's own fonts lack these scripts and subscripts, and would silently make grams of μg. Each is
+# set in the first of its fonts that is installed.
+_SCRIPTS = {
+    "foreign": ("[\u0370-\u052f\u2070-\u209f]+", ["DejaVu Serif", "Times New Roman"]),
+    "hangul": (
+        "[\u1100-\u11ff\u3130-\u318f\uac00-\ud7af]+",
+        ["UnBatang", "Noto Serif CJK KR", "Malgun Gothic", "AppleMyungjo", "WenQuanYi Micro Hei"],
+    ),
+}
 
 
 def render(document: Document) -> str:
@@ -68,11 +71,20 @@ def render(document: Document) -> str:
     head = ["% !TeX program = xelatex", r"\documentclass[11pt]{article}"]
     if re.search("[\u2e80-\u9fff\uff00-\uffef]", body):
         head.append(r"\usepackage[UTF8,scheme=plain]{ctex}")
-    if r"{\foreign " in body:
-        head.append(_FOREIGN_FONT)
+    head += [_font_switch(script) for script in _SCRIPTS if rf"{{\{script} " in body]
     if document.lang == "zh":
         head.append(r"\linespread{1.25}")
     return "\n".join([*head, _PREAMBLE, r"\begin{document}", "", body, "", r"\end{document}", ""])
+
+
+def _font_switch(script: str) -> str:
+    font = rf"\let\{script}font\relax"
+    for name in reversed(_SCRIPTS[script][1]):
+        chosen = rf"\newfontfamily\{script}font{{{name}}}[Scale=MatchLowercase]"
+        font = rf"\IfFontExistsTF{{{name}}}{{{chosen}}}" + f"\n  {{{font}}}"
+    # Without its tokens between characters, ctex cannot switch to the Chinese font.
+    switch = rf"\DeclareRobustCommand\{script}{{\XeTeXinterchartokenstate=0 \{script}font}}"
+    return "\n".join([r"\usepackage{fontspec}", font, switch])
 
 
 def _block(block: Block) -> str:
@@ -89,7 +101,9 @@ def _block(block: Block) -> str:
         case Formula():
             return _formula(block)
         case Listing(text):
-            return _environment("quote", [_span(Code(row)) + r"\par" for row in text.splitlines()])
+            return _environment(
+                "quote", [rf"\texttt{{{_span(row)}}}\par" for row in text.splitlines()]
+            )
         case Figure(_, caption, path):
             # TeX cannot quote every file name, and cannot read SVG.
             if not re.fullmatch(r"(?i)[\w /.:+(),'=-]+\.(pdf|png|jpe?g)", path):
@@ -137,7 +151,6 @@ def _span(span: Span) -> str:
         return f"${span.tex}$"
     text = printable(span if isinstance(span, str) else span.text).translate(_ESCAPES)
     text = re.sub("-(?=-)", "-{}", text)  # Two hyphens would become a dash.
-    text = _FOREIGN.sub(r"{\\foreign \g<0>}", text)
-    if isinstance(span, Strong):
-        return rf"\textbf{{{text}}}"
-    return rf"\texttt{{{text}}}" if isinstance(span, Code) else text
+    for script, (letters, _) in _SCRIPTS.items():
+        text = re.sub(letters, rf"{{\\{script} \g<0>}}", text)
+    return rf"\textbf{{{text}}}" if isinstance(span, Strong) else text

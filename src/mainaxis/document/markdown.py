@@ -10,7 +10,6 @@ from mainaxis.document.maths import Formula, Math, aligned_tex
 from mainaxis.document.model import (
     Block,
     Bullets,
-    Code,
     Document,
     Figure,
     Heading,
@@ -52,7 +51,7 @@ def _block(block: Block) -> str:
             lines = [f"{left} &{right}".strip() for left, right, _ in aligned_tex(block, _ROOM)]
             return "$$\n\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n$$"
         case Listing(text):
-            fence = "``" + _ticks(text)
+            fence = "```" + max(re.findall("`*", text))
             return "\n".join([fence, *map(printable, text.splitlines()), fence])
         case Figure(_, caption, path):
             return f"![]({quote(path)})\n\n{_opening(caption)}".strip() if path else ""
@@ -77,13 +76,7 @@ def _span(span: Span) -> str:
             return f"${tex.strip()}$"
         case Strong(text):
             return f"**{_escaped(text.strip())}**"
-        case Code(text) if "|" not in text:  # A bar would end a table cell, even in code.
-            return f"{_ticks(text)} {printable(text)} {_ticks(text)}"
     return _escaped(span if isinstance(span, str) else span.text)
-
-
-def _ticks(text: str) -> str:
-    return "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def _escaped(text: str) -> str:

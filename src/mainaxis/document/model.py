@@ -12,10 +12,6 @@ class Strong(NamedTuple):
     text: str
 
 
-class Code(NamedTuple):
-    text: str
-
-
 class Link(NamedTuple):
     """A link in HTML, and its text elsewhere. ``download`` names the file that a data URL holds."""
 
@@ -24,7 +20,7 @@ class Link(NamedTuple):
     download: str = ""
 
 
-Span: TypeAlias = str | Math | Strong | Code | Link
+Span: TypeAlias = str | Math | Strong | Link
 Line: TypeAlias = Span | list[Span]
 
 

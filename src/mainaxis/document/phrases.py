@@ -6,7 +6,7 @@ from string import Formatter
 from typing import Any
 
 from mainaxis.document.maths import Math
-from mainaxis.document.model import Code, Link, Span, Strong
+from mainaxis.document.model import Link, Span, Strong
 from mainaxis.messages import spelt, template
 
 
@@ -32,6 +32,6 @@ def _filled(stretch: str, lang: str, values: dict[str, Any]) -> list[Span]:
         parts.append(literal)
         if name is not None:
             value = values[name]
-            is_span = isinstance(value, Math | Strong | Code | Link)
+            is_span = isinstance(value, Math | Strong | Link)
             parts.append(value if is_span else format(spelt(value, lang), spec or ""))
     return [part for part in parts if part]

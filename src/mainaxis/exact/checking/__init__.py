@@ -1,1 +1,1 @@
-"""Marking a solution that was worked by hand: answers, routes, slips, marks, feedback."""
+"""Marking a solution that was worked by hand: amounts, answers, routes, slips, marks, feedback."""

@@ -7,42 +7,21 @@ import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
 from difflib import get_close_matches
-from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from mainaxis.arrays import Floats
 from mainaxis.errors import InputError
 from mainaxis.exact import limits
-from mainaxis.exact.checking.amounts import Amount, Amounts, parse_amounts
+from mainaxis.exact.checking import written
+from mainaxis.exact.checking.written import Written
 from mainaxis.exact.reading import Layout, names_a_file, read_points
-from mainaxis.exact.reading.points import is_triangle, mirrored
-from mainaxis.exact.reading.typed import faults_in, quoted
+from mainaxis.exact.reading.spelling import faults_in, quoted
 from mainaxis.exact.working import Working
 
 STEPS = ("mean", "scatter", "covariance", "correlation", "eigenvalues", "components", "scores")
 BY_COMPONENT = ("components", "scores")
 _SWITCHES = ("scale", "samples_in_columns", "matrix")
 _KEYS = ("data", "ddof", *_SWITCHES, *STEPS)
-
-
-class Written(NamedTuple):
-    """A vector or matrix as it was written, and the room that each entry's rounding leaves."""
-
-    values: Floats
-    room: Floats
-
-    def matches(self, expected: Floats) -> bool:
-        return self.values.shape == expected.shape and bool(self.agrees(expected).all())
-
-    def agrees(self, expected: Floats) -> Any:
-        """Say for each entry whether it is ``expected``, rounded."""
-        noise = 1e-13 * np.abs(expected) + 1e-14 * np.abs(expected).max()
-        return np.abs(self.values - expected) <= self.room * (1 + 1e-9) + np.nan_to_num(
-            noise, posinf=0
-        )
 
 
 class Part(NamedTuple):
@@ -84,7 +63,8 @@ def _entries(path: Path) -> dict[str, Any]:
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Put whatever is not a plain number or a list in "
-            'straight quotation marks, as in mean = "7/2, 7/2".'
+            'straight quotation marks, as in mean = "7/2, 7/2". Outside them, use no full-width '
+            "punctuation and no non-breaking space."
         ) from error
 
 
@@ -146,43 +126,28 @@ def _length(entry: Any, depth: int = 0) -> int:
 
 def _parts(step: str, entry: Any, working: Working) -> list[Part]:
     if step == "mean":
-        return [Part(step, _vector(_written(entry)))]
+        return [Part(step, written.vector(entry))]
     if step == "eigenvalues":
-        return [Part(step, _eigenvalues(entry))]
+        return [Part(step, written.spectrum(entry))]
     if step not in BY_COMPONENT:
-        return [Part(step, _matrix(entry, is_one_r=step == "correlation" and working.p == 2))]
+        return [
+            Part(step, written.symmetric(entry, is_one_r=step == "correlation" and working.p == 2))
+        ]
     if isinstance(entry, Mapping):
-        vectors = {_position(name): _vector(_written(each)) for name, each in entry.items()}
+        vectors = {_position(name): written.vector(each) for name, each in entry.items()}
+        if len(vectors) < len(entry):
+            raise InputError("A component is given twice. Keep one.")
     else:
-        written = _written(entry)
-        height, width = written.values.shape
+        table = written.table(entry)
+        height, width = table.values.shape
         # Scores have a row for each sample, unless only the other way round fits.
         by_rows = step == "scores" and height > 1 and (height == working.n or width != working.n)
         if by_rows or (step == "components" and height == working.p != width):
-            written = Written(written.values.T, written.room.T)
-        vectors = dict(enumerate(map(Written, *written)))
+            table = Written(table.values.T, table.room.T)
+        vectors = dict(enumerate(map(Written, *table)))
     if vectors and max(vectors) >= working.p:
         raise InputError(f"There is no PC{max(vectors) + 1}: the last is PC{working.p}.")
     return [Part(step, vectors[position], position) for position in sorted(vectors)]
-
-
-def _eigenvalues(entry: Any) -> Written:
-    """3 ± 2√2 is two of them. It leaves their order unsaid, so they are sorted."""
-    plus = _vector(_written(entry))
-    minus = _vector(_written(entry, "-+")) if len(plus.values) <= limits.VARIABLES else plus
-    if not (twofold := plus.values != minus.values).any():
-        return plus
-    values, room = (np.append(a, b[twofold]) for a, b in zip(plus, minus, strict=True))
-    return Written(values[order := np.argsort(-values)], room[order])
-
-
-def _matrix(entry: Any, is_one_r: bool) -> Written:
-    """A symmetric matrix may be given by its lower triangle, and two variables' by their r."""
-    rows = _rows(_amounts(entry, "+-"))
-    if is_one_r and len(rows) == len(rows[0]) == 1:
-        rows = [[Amount(1)], [rows[0][0], Amount(1)]]
-    rows = mirrored(rows) if is_triangle(rows) else rows
-    return _table(rows)
 
 
 def _position(name: object) -> int:
@@ -190,48 +155,3 @@ def _position(name: object) -> int:
         advice = " Put it above the first line in square brackets." if name in _KEYS else ""
         raise InputError(f"{quoted(str(name))} is not a component such as PC1.{advice}")
     return int(found[1]) - 1
-
-
-def _vector(written: Written) -> Written:
-    if min(written.values.shape) > 1:
-        raise InputError("This is a matrix, where one list of numbers is needed.")
-    return Written(written.values.ravel(), written.room.ravel())
-
-
-def _written(entry: Any, signs: str = "+-") -> Written:
-    return _table(_rows(_amounts(entry, signs)))
-
-
-def _rows(amounts: Amounts) -> list[list[Amounts]]:
-    """One list of numbers is one row."""
-    listed: list[Amounts] = amounts if isinstance(amounts, list) else [amounts]
-    if not any(isinstance(row, list) for row in listed):
-        return [listed]
-    return [row if isinstance(row, list) else [row] for row in listed]
-
-
-def _table(rows: list[list[Amounts]]) -> Written:
-    for position, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
-            raise InputError(
-                f"Row {position} has length {len(row)}, but the first has length {len(rows[0])}."
-            )
-    cells = [cell for row in rows for cell in row if isinstance(cell, Amount)]
-    if not cells or len(cells) != len(rows) * len(rows[0]):
-        raise InputError("Give a list of numbers, or a list of such lists.")
-    values, room = np.array([[cell.value, cell.room] for cell in cells]).T
-    return Written(values.reshape(len(rows), -1), room.reshape(len(rows), -1))
-
-
-def _amounts(entry: Any, signs: str, depth: int = 0) -> Amounts:
-    """``signs`` are what ± and ∓ stand for."""
-    if isinstance(entry, list | tuple | np.ndarray) and depth < 3:
-        if len(entry) > limits.SAMPLES:
-            raise limits.refusal(f"This list has more than {limits.SAMPLES:,} entries.")
-        return [_amounts(each, signs, depth + 1) for each in entry]
-    if isinstance(entry, bool | Mapping | list):
-        raise InputError("Give a list of numbers, or a list of such lists.")
-    if isinstance(entry, int):  # One with thousands of digits cannot even be spelt.
-        limits.checked_fraction(Fraction(entry), "This number")
-    text = f"{entry:g}" if isinstance(entry, Decimal) else str(entry)
-    return parse_amounts(text.translate(str.maketrans("±∓", signs)))

@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from mainaxis.arrays import Floats
-from mainaxis.exact.checking.answers import BY_COMPONENT, Part, Written
+from mainaxis.exact.checking.answers import BY_COMPONENT, Part
 from mainaxis.exact.checking.routes import Route
-
-_NOISE = 1e-12
+from mainaxis.exact.checking.written import NOISE, Written
 
 
 def expected(part: Part, route: Route) -> Floats:
@@ -38,11 +37,11 @@ def fits(part: Part, route: Route) -> bool:
     values, room = part.written
     target = expected(part, route)
     if part.step == "scores":  # A score that should be zero keeps the rounding of its sum.
-        room = room + _NOISE * np.abs(route.standardised).max()
+        room = room + NOISE * np.abs(route.standardised).max()
     own = route.vectors.get(part.component) if part.step == "scores" else None
     if is_tied(part, route) and own is None:
         # Rounding has also moved the vector within its eigenspace, where any place is right.
-        return bool(np.linalg.norm(values - target) <= np.linalg.norm(room + _NOISE))
+        return bool(np.linalg.norm(values - target) <= np.linalg.norm(room + NOISE))
     if own is not None and (route.astray or is_tied(part, route)):
         # The scores may come from the unrounded vector, which no other route knows.
         room = room + np.abs(route.standardised) @ own.room
@@ -58,7 +57,7 @@ def is_tied(part: Part, route: Route) -> bool:
 
 def are_perpendicular(first: Written, second: Written) -> bool:
     slack = np.abs(first.values) @ second.room + first.room @ (np.abs(second.values) + second.room)
-    noise = _NOISE * np.linalg.norm(first.values) * np.linalg.norm(second.values)
+    noise = NOISE * np.linalg.norm(first.values) * np.linalg.norm(second.values)
     return bool(abs(first.values @ second.values) <= slack + noise)
 
 
@@ -69,5 +68,5 @@ def multiple(written: Written, target: Floats) -> float | None:
     size = np.abs(target).max()
     factor = float(written.values @ (target / size) / (target @ (target / size)))
     error = np.linalg.norm(written.values - factor * target)
-    allowed = np.linalg.norm(written.room) + _NOISE * np.linalg.norm(written.values)
+    allowed = np.linalg.norm(written.room) + NOISE * np.linalg.norm(written.values)
     return factor if error <= allowed else None

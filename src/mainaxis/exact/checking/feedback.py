@@ -10,15 +10,8 @@ from mainaxis.document import Block, Bullets, Document, Heading, Line, Paragraph
 from mainaxis.exact.checking.answers import Answer, read_answer
 from mainaxis.exact.checking.marking import Mark, mark
 from mainaxis.exact.readable import Readable
-from mainaxis.exact.steps import STEPS
-from mainaxis.exact.steps.writer import Writer
+from mainaxis.exact.steps import working_for
 from mainaxis.messages import say, translated
-
-# The working of a step starts with the steps before it that the answer left out.
-_LEADS_UP = {
-    "scatter": ("mean", "centre"),
-    "covariance": ("mean", "centre", "scatter"),
-}
 
 
 def check(answer: str | Path | Mapping[str, Any], *, lang: str = "en") -> Feedback:
@@ -65,14 +58,11 @@ class Feedback(Readable):
         if first := self.first_wrong:
             wrong = sum(each.verdict == "wrong" for each in self.marks)
             name = self._say(first.step)
-            summary = self._say("first_wrong", name=name.lower(), count=wrong, more=wrong - 1)
+            summary = self._say("first_wrong", name=name.lower(), count=wrong)
             blocks += [Paragraph(summary), Bullets(remarks)]
             blocks.append(Heading(self._say("working", name=name.lower())))
-            writer, given = Writer(self._working, self.lang), {each.step for each in self.marks}
-            before = _LEADS_UP.get(first.step, ()) if self._working.has_samples else ()
-            start = max((i + 1 for i, step in enumerate(before) if step in given), default=0)
-            for step in (*before[start:], first.step):
-                blocks += STEPS[step](writer)
+            given = {each.step for each in self.marks}
+            blocks += working_for(first.step, given, self._working, self.lang)
         else:
             blocks.append(Paragraph(self._say("all_right")))
         return Document(self._say("title"), blocks, self.lang)

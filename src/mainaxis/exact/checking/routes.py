@@ -13,11 +13,11 @@ from functools import cached_property
 import numpy as np
 
 from mainaxis.arrays import Floats
-from mainaxis.exact.checking.answers import Part, Written
+from mainaxis.exact.checking.answers import Part
+from mainaxis.exact.checking.written import NOISE, Written
 from mainaxis.exact.real import floats
 from mainaxis.exact.working import Working
 
-_TIE = 1e-12  # Beside the largest, floating-point eigenvalues this close are equal.
 _SAME_AXIS = 0.99
 
 
@@ -122,7 +122,7 @@ class Route:
         for size, axis in zip(sizes, axes[:, -1], strict=True):
             # Rounding nudges an axis. If it swings, an equation that mattered was left out.
             near = np.linalg.norm(self.space(component) @ axis) > _SAME_AXIS
-            if size[-1] > _TIE * np.abs(system).max() and (near or self.astray):
+            if size[-1] > NOISE * np.abs(system).max() and (near or self.astray):
                 yield axis
 
     @cached_property
@@ -132,7 +132,7 @@ class Route:
             axes = floats([component.unit for component in work.components])
             return floats(work.eigenvalues), axes, 0.0
         values, columns = np.linalg.eigh((self.matrix + self.matrix.T) / 2)
-        return values[::-1], columns.T[::-1], _TIE * float(np.abs(values).max())
+        return values[::-1], columns.T[::-1], NOISE * float(np.abs(values).max())
 
 
 def wrong_methods(right: Route) -> list[Route]:

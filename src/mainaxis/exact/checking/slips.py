@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mainaxis.arrays import Floats
-from mainaxis.exact.checking.answers import BY_COMPONENT, Part, Written
+from mainaxis.exact.checking.answers import BY_COMPONENT, Part
 from mainaxis.exact.checking.compare import expected, fits, multiple, nearest
 from mainaxis.exact.checking.routes import Route
+from mainaxis.exact.checking.written import Written
 from mainaxis.messages import Note
 
 _NEARLY = 0.01  # An error this small, beside the largest entry, may come from rounding too early.

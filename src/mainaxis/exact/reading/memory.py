@@ -14,7 +14,7 @@ import numpy as np
 from mainaxis.errors import InputError
 from mainaxis.exact import limits
 from mainaxis.exact.reading.points import NO_VALUE, Layout, Points, is_triangle
-from mainaxis.exact.reading.typed import parse_number, quoted
+from mainaxis.exact.reading.spelling import parse_number, quoted
 from mainaxis.messages import Note
 
 _ENOUGH = limits.SAMPLES + 1  # Reading this many of anything shows whether there are too many.

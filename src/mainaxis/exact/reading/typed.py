@@ -4,31 +4,35 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from typing import NamedTuple
 
-from mainaxis.document.model import printable
-from mainaxis.document.text import cells
-from mainaxis.errors import InputError, MainaxisError
+from mainaxis.errors import InputError
 from mainaxis.exact import limits
 from mainaxis.exact.reading.points import is_triangle
-
-# One character for one, so that positions still point into what was typed. Unicode's own
-# normalisation would not do: it turns 2² into 22.
-PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–—‐‑‒﹣、。【】⁄\r\t\u3000\u00a0\u2009\u200b\ufeff", "-------,;[]/\n      "
+from mainaxis.exact.reading.spelling import (
+    CLOSING,
+    NUMBER,
+    PLAIN,
+    is_number,
+    parse_number,
+    pointed,
+    quoted,
 )
-DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+
 _TOKEN = re.compile(
-    rf"(?P<number>[-+]?(?>{DECIMAL})(?: */ *[-+]?(?>{DECIMAL}))?+(?![^\s,;()\[\]{{}}]))"
+    rf"(?P<number>{NUMBER}(?![^\s,;()\[\]{{}}]))"
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<comma>,)|(?P<end>[;\n])"
     r"|(?P<stray>[^\s,;()\[\]{}]+)"
 )
-CLOSING = dict(zip("([{", ")]}", strict=True))
 # The innermost brackets, with the mark of a transposed vector if they have one.
 _POINT = re.compile(r"([(\[{][^()\[\]{}]*+[)\]}])(ᵀ|\^?T|['′])?")
-_SEVERAL_IN_BRACKETS = re.compile(r"[(\[{] *[-+0-9./]++ *[,; ][-+0-9./,; ]*+[)\]}]")
+_SEVERAL = rf"{NUMBER}(?:[,; ]++{NUMBER})++"
+_IN_BRACKETS = re.compile(rf"[(\[{{] *+{_SEVERAL}[,; ]*+[)\]}}]")
+# A list, a point, or a row that a person has ended: a spreadsheet has no space in 2,4;3,3.
+_TYPED_START = re.compile(
+    rf"\s*+(?:[\[{{][\s(\[{{]*+{NUMBER}|\( *+{_SEVERAL}|{NUMBER}(?:[, ]++{NUMBER})++ *+;\s)"
+)
 _EXAMPLE = 'Type points as in "2,4; 3,3; 4,2" or "(2,4) (3,3) (4,2)".'
 
 
@@ -41,22 +45,19 @@ class _Token(NamedTuple):
 def is_points(text: str) -> bool:
     """Whether the text of a file is typed points. Anything else is for the reader of tables."""
     plain = text.translate(PLAIN).strip()
-    if ("\n" not in plain and not _is_header(plain)) or _is_bracketed(plain):
-        return True
-    # A spreadsheet writes 2,4;3,3 for two decimals. With a space, a person has typed two points.
-    return bool(re.match(r"[-+0-9.,/ ]+(; |;\n)", plain)) and "," in plain
+    return ("\n" not in plain and not _is_header(plain)) or _is_typed(plain)
 
 
 def is_table(text: str) -> bool:
     """Whether typed ``text`` was pasted from a spreadsheet, and has more than plain numbers."""
     lines = [line for line in text.splitlines() if line.strip()]
-    if len(lines) < 2 or _is_bracketed(text.translate(PLAIN)):
+    if len(lines) < 2 or _is_typed(text.translate(PLAIN)):
         return False
     if _is_header(lines[0].translate(PLAIN)):
         return True
     has_tabs = any("\t" in line.strip() and ",\t" not in line for line in lines)
     fields = (field.translate(PLAIN).strip() for line in lines for field in line.split("\t"))
-    return has_tabs and not all(map(_is_number, fields))
+    return has_tabs and not all(map(is_number, fields))
 
 
 def parse_rows(text: str, *, triangle: bool = False) -> list[list[Fraction]]:
@@ -81,58 +82,20 @@ def parse_rows(text: str, *, triangle: bool = False) -> list[list[Fraction]]:
     ]
 
 
-def parse_number(text: str, place: str) -> Fraction:
-    """Return the value of one decimal or fraction. ``place`` starts the sentence of an error."""
-    plain = text.translate(PLAIN).strip()
-    if not _is_number(plain):
-        raise InputError(f"{place} is {quoted(text)}, which is not a number such as 3, 0.5 or 7/2.")
-    above, *below = (limits.decimal_fraction(part.strip(), place) for part in plain.split("/"))
-    if below == [0]:
-        raise InputError(f"{place} is {quoted(text)}, which divides by zero.")
-    return limits.checked_fraction(above / below[0], place) if below else above
-
-
-@contextmanager
-def faults_in(place: object) -> Iterator[None]:
-    """Start the message of any fault with ``place``."""
-    try:
-        yield
-    except MainaxisError as error:
-        raise type(error)(f"{place}: {error}") from error
-
-
-def quoted(text: str) -> str:
-    return f"'{printable(text[:30])}{'…' * (len(text) > 30)}'"
-
-
-def pointed(text: str, position: int, problem: str, advice: str = _EXAMPLE) -> InputError:
-    """Return an error that shows ``text`` with a caret under ``position``."""
-    start = text.rfind("\n", 0, position) + 1
-    before = "…" * (position - start > 36) + printable(text[max(start, position - 36) : position])
-    rest = text[position:].partition("\n")[0]
-    after = printable(rest[:30]) + "…" * (len(rest) > 30)
-    return InputError(f"{problem}\n  {before}{after}\n  {' ' * cells(before)}^\n{advice}")
-
-
-def _is_bracketed(plain: str) -> bool:
-    """Whether it starts as a list does, or has a line of nothing but points.
+def _is_typed(plain: str) -> bool:
+    """Whether it starts as no table does, or has a line of nothing but points.
 
     The reader of tables must not see such a line: to an accountant, (2,4) is −2.4.
     """
-    if re.match(r"\s*+([\[{][\s(\[{]*+[-+.0-9]|\( *+[-+0-9./]++ *+[,; ])", plain):
-        return True
-    rests = (_SEVERAL_IN_BRACKETS.subn("", line) for line in plain.split("\n"))
-    return any(count and not rest.strip(" ,;.[]") for rest, count in rests)
+    rests = (_IN_BRACKETS.subn("", line) for line in plain.split("\n"))
+    return bool(_TYPED_START.match(plain)) or any(
+        n and not rest.strip(" ,;.[]ᵀ") for rest, n in rests
+    )
 
 
 def _is_header(plain: str) -> bool:
     kinds = {found.lastgroup for found in _TOKEN.finditer(plain)}
     return "stray" in kinds and "number" not in kinds
-
-
-def _is_number(plain: str) -> bool:
-    found = _TOKEN.fullmatch(plain)
-    return bool(found and found["number"])
 
 
 def _plain(text: str) -> str:
@@ -150,9 +113,9 @@ def _plain(text: str) -> str:
 
     if len(_POINT.findall(plain)) > 1:
         return _POINT.sub(one_row, plain)
-    lines = [line.strip(" ;") for line in plain.split("\n") if line.strip(" ;")]
+    lines = [*filter(None, (line.strip(" ;()[]{}") for line in plain.split("\n")))]
     if len(lines) > 1 and any(";" in line for line in lines):
-        if all(_is_number(cell.strip()) for line in lines for cell in line.split(";")):
+        if all(is_number(cell.strip()) for line in lines for cell in line.split(";")):
             return plain.replace(";", " ")  # A row on each line, as in 2;4.
         if all(";" in line for line in lines) and not any(" " in line for line in lines):
             raise pointed(
@@ -173,7 +136,9 @@ def _rows(text: str) -> Iterator[list[_Token]]:
         token = _Token(found.lastgroup or "", found[0], found.start())
         if token.kind == "stray":
             word = quoted(text[token.start : found.end()])
-            raise pointed(text, token.start, f"{word} is not a number such as 3, 0.5 or 7/2.")
+            raise pointed(
+                text, token.start, f"{word} is not a number such as 3, 0.5 or 7/2.", _EXAMPLE
+            )
         if token.kind == "number":
             _check_leading_zero(text, row, token)
             row.append(token)
@@ -184,7 +149,9 @@ def _rows(text: str) -> Iterator[list[_Token]]:
                 )
         elif token.kind == "comma":
             if row and row[-1].kind == "comma":
-                raise pointed(text, token.start, "A number is missing between two commas.")
+                raise pointed(
+                    text, token.start, "A number is missing between two commas.", _EXAMPLE
+                )
             row += [token] if row else []
         else:
             _match_brackets(text, opened, token)
@@ -192,14 +159,14 @@ def _rows(text: str) -> Iterator[list[_Token]]:
                 yield row[:-1] if row[-1].kind == "comma" else row
             row = []
     if opened:
-        raise pointed(text, opened[-1].start, "This bracket is never closed.")
+        raise pointed(text, opened[-1].start, "This bracket is never closed.", _EXAMPLE)
 
 
 def _match_brackets(text: str, opened: list[_Token], token: _Token) -> None:
     if token.kind == "open":
         opened.append(token)
     elif token.kind == "close" and (not opened or CLOSING[opened.pop().text] != token.text):
-        raise pointed(text, token.start, "This bracket closes none of its kind.")
+        raise pointed(text, token.start, "This bracket closes none of its kind.", _EXAMPLE)
 
 
 def _check_leading_zero(text: str, row: list[_Token], token: _Token) -> None:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from mainaxis.document import Block, Document, Heading
 from mainaxis.exact.steps import eigenvalues, eigenvectors, moments, results
 from mainaxis.exact.steps.writer import Writer
 from mainaxis.exact.working import Working
 from mainaxis.messages import say
 
-STEPS = {
+_STEPS = {
     "mean": moments.mean,
     "centre": moments.centre,
     "scatter": moments.scatter,
@@ -31,8 +33,20 @@ def solution_document(working: Working, lang: str) -> Document:
     if not working.scale and (working.p == 1 or not working.has_samples):
         left_out.add("correlation")
     blocks: list[Block] = list(moments.problem(writer))
-    for number, name in enumerate((name for name in STEPS if name not in left_out), 1):
+    for number, name in enumerate((name for name in _STEPS if name not in left_out), 1):
         title = say(f"explain.title_{name}", lang)
         blocks.append(Heading(say("explain.step", lang, number=number, title=title)))
-        blocks += STEPS[name](writer)
+        blocks += _STEPS[name](writer)
     return Document(say("explain.title", lang), blocks, lang)
+
+
+def working_for(step: str, known: Collection[str], working: Working, lang: str) -> list[Block]:
+    """Return one step. A matrix of sums is led up to from the last step that is ``known``."""
+    writer = Writer(working, lang)
+    if step in _NEED_SAMPLES and not working.has_samples:
+        return list(moments.problem(writer))
+    names = list(_STEPS)
+    start = end = names.index(step)
+    while step in ("scatter", "covariance") and start and names[start - 1] not in known:
+        start -= 1
+    return [block for name in names[start : end + 1] for block in _STEPS[name](writer)]
