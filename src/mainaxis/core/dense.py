@@ -15,7 +15,7 @@ from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
 from mainaxis.kernels.places import padded_zeros
-from mainaxis.kernels.product import Scorer, dense_scorer
+from mainaxis.kernels.product import DenseScorer, Scorer, SmallScorer, is_small
 from mainaxis.kernels.rows import Rows, Taken
 
 SAMPLE_ROWS = 32
@@ -126,47 +126,58 @@ class Dense(Matrix):
         return combined
 
     def normal(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Cross:
-        scorer, slices = self._scorer(origin, vectors, shift, single), self._row_slices(len(shift))
+        scorer, slices = self._scorer(origin, vectors, shift, single)
 
         def run(lane: Iterator[slice]) -> Cross:
-            total = Cross(np.zeros(len(shift)), np.zeros(vectors.shape))
+            total = Cross(np.zeros(len(shift)), padded_zeros(*vectors.shape, np.float64))
             room = padded_zeros(slices[0].stop + 1, len(shift), _working(single))
             for rows in lane:
                 scorer.score(rows, scores := room[: rows.stop - rows.start])
                 if self.weights is not None:
                     scores *= self.weights[rows, None]
-                total.sums += np.ones(len(scores)) @ scores
+                total.sums += np.ones(len(scores), scores.dtype) @ scores
                 scorer.add_products(rows, scores, total.matrix)
             return total
 
         lanes = [slices[lane] for lane in threads.split(len(slices), threads.allowed())]
         cross = reduce(operator.iadd, threads.run_lanes(run, lanes))
-        return Cross(cross.sums, cross.matrix.T)
+        return Cross(cross.sums, np.ascontiguousarray(cross.matrix.T))
 
     def projected_scatter(self, origin: Floats, vectors: Floats, shift: Floats) -> Floats:
-        scorer = self._scorer(origin, vectors, shift, False)
+        scorer, slices = self._scorer(origin, vectors, shift, False)
 
         def scatter(rows: slice) -> Floats:
             scorer.score(rows, scores := np.empty((rows.stop - rows.start, len(shift))))
             roots = None if self.weights is None else np.sqrt(self.weights[rows])
             return cross_products(scores, np.zeros(len(shift)), roots).matrix
 
-        return threads.fold(scatter, self._row_slices(len(shift)), operator.iadd)
+        return threads.fold(scatter, slices, operator.iadd)
 
     def project(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Array:
-        scorer = self._scorer(origin, vectors, shift, single)
+        scorer, slices = self._scorer(origin, vectors, shift, single)
         out = np.empty((self.shape[0], len(shift)), float_type(self.dtype))
-        threads.fold(lambda rows: scorer.score(rows, out[rows]), self._row_slices(len(shift)))
+        threads.fold(lambda rows: scorer.score(rows, out[rows]), slices)
         return out
 
-    def _scorer(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Scorer:
-        return dense_scorer(self.data, np.asarray(origin, _working(single)), vectors, shift)
+    def _scorer(
+        self, origin: Floats, vectors: Floats, shift: Floats, single: bool
+    ) -> tuple[Scorer, list[slice]]:
+        """Return what gives Y, and the slices of rows to ask it for."""
+        (n, p), k, working = self.shape, len(shift), _working(single)
+        shift = shift.astype(working)
+        if not is_small(n, n * p, k):
+            return DenseScorer(self.data, origin, vectors, shift), _slices(n, p, k)
+        if np.count_nonzero(origin):
+            shifted = np.subtract(self.data[:], origin, dtype=working)
+        else:
+            shifted = self.data[:].astype(working, copy=False)
+        return SmallScorer(shifted, vectors, shift), [slice(0, n)]
 
     def _read(self, rows: slice) -> Floats:
         return np.asarray(self.data[rows], np.float64)
 
-    def _row_slices(self, n_outputs: int = 0) -> list[slice]:
-        return _slices(*self.shape, n_outputs)
+    def _row_slices(self) -> list[slice]:
+        return _slices(*self.shape, 0)
 
     def _column_slices(self, n_outputs: int = 0) -> list[slice]:
         return _slices(*self.shape[::-1], n_outputs)

@@ -16,7 +16,7 @@ from mainaxis.core.request import NeedsDirectRoute, NeedsDouble, Request
 from mainaxis.core.symmetric import Eigenproblem
 from mainaxis.kernels import threads
 
-_SMALL = 100
+_SMALL, _LARGE = 100, 450
 _SPARE = 16  # vectors past the wanted ones, with which float32 errors may have mixed them
 
 
@@ -68,8 +68,12 @@ def _attempts(
             values, vectors = leading_pairs(partial(_times, Dense(matrix)), size, count, how)
             if len(vectors) >= count:
                 yield values, lambda _: vectors
-    problem = Eigenproblem(matrix, count)
-    yield problem.values, problem.vectors
+    # The later eigenvalues are worth having too, unless they would take most of the time.
+    is_few = size > _LARGE and 12 * request.count < size
+    problem = Eigenproblem(matrix, count, count + 2 * _SPARE if is_few else size)
+    n_judged = len(problem.values) - is_few
+    yield problem.values, lambda wanted: problem.vectors(min(wanted, n_judged))[:n_judged]
+    problem = Eigenproblem(matrix, size, size)
     yield problem.values, lambda _: problem.vectors(size)
 
 

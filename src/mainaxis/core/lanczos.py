@@ -72,9 +72,8 @@ def leading_pairs(
             continue
         spent = checked_at = spent + costs.eigensolver(used, kept)
         lower = np.tril(projected[:used, :used], -1)
-        problem = Eigenproblem(lower + lower.T + np.diag(projected.diagonal()[:used]), kept)
-        mixtures = problem.vectors(kept)
-        values = problem.values[: len(mixtures)]
+        problem = Eigenproblem(lower + lower.T + np.diag(projected.diagonal()[:used]), kept, kept)
+        values, mixtures = problem.values[:kept], problem.vectors(kept)[:kept]
         residuals = _lengths(mixtures[:, last], remainder)
         found, largest_cluster = _converged(values, residuals, count, how.angle)
         if largest_cluster >= block:  # a block cannot see more copies than it has vectors

@@ -1,4 +1,4 @@
-"""All eigenvalues of a matrix of products, and as many eigenvectors as turn out to be needed."""
+"""The eigenvalues of a matrix of products, and as many eigenvectors as turn out to be needed."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
 
 
 class Eigenproblem:
-    """``values`` fall. ``count`` is a guess at the number of vectors, to choose a solver by.
+    """``values`` holds at least the largest ``n_values``. ``count`` is a guess at the vectors needed.
 
     The compiled solver is tried where it is quicker, and LAPACK answers whenever it cannot.
     """
 
-    def __init__(self, matrix: Floats, count: int) -> None:
+    def __init__(self, matrix: Floats, count: int, n_values: int) -> None:
         size, diagonal = len(matrix), matrix.diagonal()
         self._matrix, self._order, self._compiled = matrix, None, None
         # Both solvers keep the digits of small eigenvalues if they meet the large entries first.
@@ -31,7 +31,7 @@ class Eigenproblem:
             from mainaxis.kernels.eigen import Tridiagonal
 
             self._compiled = Tridiagonal(self._matrix)
-        self.values = self._lapack[0] if self._compiled is None else self._compiled.values()
+        self.values = self._compiled.values(n_values) if self._compiled else self._lapack[0]
 
     def vectors(self, count: int) -> Floats:
         """Return at least the first ``count`` eigenvectors, in rows."""
@@ -59,7 +59,7 @@ class Eigenproblem:
             return vectors
         # The rest are lost in rounding, so any basis of what is left is as good as another.
         rest = np.random.default_rng(0).standard_normal(
-            (len(values) - len(vectors), len(self.values))
+            (len(values) - len(vectors), len(self._matrix))
         )
         rest = np.linalg.qr((rest - rest @ vectors.T @ vectors).T)[0].T
         return np.vstack([vectors, rest - rest @ vectors.T @ vectors])

@@ -33,13 +33,13 @@ class Tridiagonal:
         reduce = jit.compiled(eigen_code.write_reduction, host)
         reduce(size, *self._reflections, *self._band, *scratch)
 
-    def values(self) -> Floats:
-        """Return all eigenvalues, falling."""
+    def values(self, count: int) -> Floats:
+        """Return the ``count`` largest eigenvalues, falling."""
         bisect = jit.compiled(eigen_code.write_bisection, self._group)
-        values = np.arange(self._size + self._group, dtype=float)
+        values = np.arange(count + self._group, dtype=float)
         address = values.ctypes.data
-        self._each_group(lambda at: bisect(self._size, *self._band, address + 8 * at), self._size)
-        return values[: self._size] * self._trace
+        self._each_group(lambda at: bisect(self._size, *self._band, address + 8 * at), count)
+        return values[:count] * self._trace
 
     def vectors(self, values: Floats) -> tuple[Floats, float]:
         """Return a unit vector for each of ``values``, in rows, and the largest residual.

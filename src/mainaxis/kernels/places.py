@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from mainaxis.arrays import Array
 from mainaxis.kernels.rows import Columns, Rows
 
-_LINE = 64  # bytes
+LINE_BYTES = 64  # of a cache line
 
 
 class Place(NamedTuple):
@@ -50,14 +50,14 @@ def place_of_copy(block: Array, dtype: DTypeLike) -> Place:
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Array:
     """Return zeros that start on a cache line."""
     size = math.prod(shape)
-    raw = np.zeros(size + _LINE, dtype)
-    start = -raw.ctypes.data % _LINE // raw.itemsize
+    raw = np.zeros(size + LINE_BYTES, dtype)
+    start = -raw.ctypes.data % LINE_BYTES // raw.itemsize
     return raw[start : start + size].reshape(shape)
 
 
 def padded_zeros(n_rows: int, width: int, dtype: DTypeLike) -> Array:
     """Return zeros whose every row starts on a cache line, so that whole vectors can be read."""
-    per_line = _LINE // np.dtype(dtype).itemsize
+    per_line = LINE_BYTES // np.dtype(dtype).itemsize
     n_lines = -(-width // per_line)
     n_lines += n_lines % 4 == 0  # or else a column would crowd a few sets of the cache
     return aligned_zeros((n_rows, n_lines * per_line), dtype)[:, :width]
@@ -66,7 +66,7 @@ def padded_zeros(n_rows: int, width: int, dtype: DTypeLike) -> Array:
 def padded(matrix: Array, dtype: DTypeLike) -> Array:
     """Return ``matrix`` laid out as ``padded_zeros`` are, without a copy if it already is."""
     row_step, column_step = matrix.strides
-    is_aligned = not (row_step % _LINE or matrix.ctypes.data % _LINE)
+    is_aligned = not (row_step % LINE_BYTES or matrix.ctypes.data % LINE_BYTES)
     if matrix.dtype == dtype and column_step == matrix.itemsize and is_aligned:
         return matrix
     copy = padded_zeros(*matrix.shape, dtype)  # type: ignore[call-arg]

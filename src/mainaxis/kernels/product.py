@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -11,53 +12,67 @@ from mainaxis.arrays import Array
 from mainaxis.kernels.places import Place, padded, place_of, place_of_copy
 from mainaxis.kernels.rows import Rows
 
-_LEAST_COMPILED = 1_500_000  # multiplications, counting each value's reading as eight
+_LEAST_COMPILED = 1_500_000  # multiplications, counting the reading of a value as eight
 
 
-class Scorer:
-    """Multiplies slices of Z by ``vectors``. ``block_at`` gives one, as anything with an ``@``."""
+def is_small(n_rows: int, n_values: int, n_vectors: int) -> bool:
+    """Whether a library's own product is as quick as a kernel."""
+    return n_rows < 8 or n_values * (n_vectors + 8) < _LEAST_COMPILED
 
-    def __init__(self, block_at: Callable[[slice], Any], vectors: Array, shift: Array) -> None:
-        self._block_at, self._vectors, self._shift = block_at, vectors, shift
+
+def lanes_for(row: Array, n_bytes: int) -> int:
+    """Return the lanes of a vector of at most ``n_bytes`` that is not much longer than ``row``."""
+    return min(n_bytes // row.itemsize, max(2, 1 << (len(row) - 1).bit_length()))
+
+
+class Scorer(ABC):
+    """Multiplies slices of the rows of a matrix Z by some vectors."""
+
+    _start: Array  # minus the shift, in the type that products are formed in
 
     def score(self, rows: slice, out: Array) -> None:
         """Set ``out`` to Z[rows] @ vectors - shift."""
-        np.subtract(self._block_at(rows) @ self._vectors, self._shift, out, casting="same_kind")
+        if out.dtype == self._start.dtype:
+            self._score(rows, out)
+        else:
+            self._score(rows, finer := np.empty(out.shape, self._start.dtype))
+            out[:] = finer
+
+    @abstractmethod
+    def _score(self, rows: slice, out: Array) -> None: ...
+
+    @abstractmethod
+    def add_products(self, rows: slice, scores: Array, out: Array) -> None:
+        """Add Z[rows]ᵀ @ scores to ``out``. Both are laid out as ``padded_zeros`` are."""
+
+
+class SmallScorer(Scorer):
+    """Z is anything with an ``@``, and is only ever taken whole."""
+
+    def __init__(self, shifted: Any, vectors: Array, shift: Array) -> None:
+        self._shifted, self._vectors, self._start = shifted, vectors, -shift
+
+    def _score(self, rows: slice, out: Array) -> None:
+        np.add(self._shifted @ self._vectors, self._start, out, casting="same_kind")
 
     def add_products(self, rows: slice, scores: Array, out: Array) -> None:
-        """Add Z[rows]ᵀ @ scores to ``out``."""
-        out += self._block_at(rows).T @ scores
+        out += self._shifted.T @ scores
 
 
-def dense_scorer(data: Rows, origin: Array, vectors: Array, shift: Array) -> Scorer:
-    """Return the scorer of Z = ``data`` - ``origin``, which works in the origin's type."""
-    (n, p), working = data.shape, origin.dtype
-    if n >= 8 and n * p * (len(shift) + 8) >= _LEAST_COMPILED:
-        return _Compiled(data, origin, padded(vectors, working), shift)
+class DenseScorer(Scorer):
+    """Z is ``data`` - ``origin``. The kernel works in the type of ``shift``."""
 
-    def block_at(rows: slice) -> Array:
-        if np.count_nonzero(origin):
-            return np.subtract(data[rows], origin, dtype=working)
-        return data[rows].astype(working, copy=False)
-
-    return Scorer(block_at, vectors.astype(working, copy=False), shift)
-
-
-class _Compiled(Scorer):
     def __init__(self, data: Rows, origin: Array, vectors: Array, shift: Array) -> None:
-        self._data, self._whole, self._vectors = data, place_of(data), vectors
-        self._origin, self._start = np.ascontiguousarray(origin), -shift.astype(origin.dtype)
+        self._data, self._whole = data, place_of(data)
+        self._vectors, self._start = padded(vectors, shift.dtype), -shift
+        self._origin = np.ascontiguousarray(origin, shift.dtype)
         self._is_shifted = bool(np.count_nonzero(origin))
 
-    def score(self, rows: slice, out: Array) -> None:
-        # Partial sums rest in the result, so it must be no coarser than they are.
-        sums = out if out.dtype == self._start.dtype else np.empty(out.shape, self._start.dtype)
-        self._multiply(rows, self._vectors, self._start, sums, transposed=False)
-        if sums is not out:
-            out[:] = sums
+    def _score(self, rows: slice, out: Array) -> None:
+        self._multiply(rows, self._vectors, self._start, out, transposed=False)
 
     def add_products(self, rows: slice, scores: Array, out: Array) -> None:
-        self._multiply(rows, padded(scores, self._origin.dtype), out, out, transposed=True)
+        self._multiply(rows, scores, out, out, transposed=True)
 
     def _multiply(
         self, rows: slice, operand: Array, start: Array, out: Array, transposed: bool
@@ -85,11 +100,12 @@ class _Compiled(Scorer):
         from mainaxis.kernels import jit
         from mainaxis.kernels.product_code import ProductSpec, write_product
 
-        host, working, width = jit.host_vectors(), self._origin.dtype, out.shape[1]
-        lanes = min(host.n_bytes // working.itemsize, max(2, 1 << (width - 1).bit_length()))
-        needed = -(-width // lanes)
+        host = jit.host_vectors()
+        lanes = lanes_for(self._start, host.n_bytes)
+        needed = -(-len(self._start) // lanes)
         # Three vectors across fill 3/4 of the registers, but two may leave fewer lanes idle.
         n_vectors = min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)
-        types, tile = (place.dtype, working, out.dtype), (host.n_registers // 4, n_vectors, lanes)
+        types = place.dtype, self._start.dtype, out.dtype
+        tile = host.n_registers // 4, n_vectors, lanes
         spec = ProductSpec(*types, transposed, self._is_shifted, is_adjacent, *tile)
         return jit.compiled(write_product, spec)

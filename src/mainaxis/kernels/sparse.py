@@ -1,48 +1,39 @@
-"""Runs the sparse kernel on all allowed cores."""
+"""A sparse matrix times a thin one."""
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from mainaxis.arrays import Floats
-from mainaxis.kernels import threads
-from mainaxis.kernels.cross import Cross
-from mainaxis.kernels.jit import compiled
-from mainaxis.kernels.places import aligned_zeros
-from mainaxis.kernels.sparse_code import SparseSpec, write_normal
-
-_CALL_ENTRIES = 1 << 21  # Ctrl-C is seen between calls
+from mainaxis.arrays import Array
+from mainaxis.kernels.places import LINE_BYTES, padded
+from mainaxis.kernels.product import Scorer, lanes_for
 
 
-def normal_products(matrix: Any, weights: Floats, vectors: Floats, shift: Floats) -> Cross:
-    """Return wᵀY and Yᵀ diag(w) X, for a CSR matrix X and Y = X @ vectors - shift."""
-    spec = SparseSpec(matrix.dtype, matrix.indices.itemsize, len(shift))
-    kernel = compiled(write_normal, spec)
-    aligned = aligned_zeros(vectors.shape)
-    aligned[:] = vectors
-    bounds = matrix.indptr.astype(matrix.indices.dtype, copy=False)
-    inputs = [*map(np.ascontiguousarray, (bounds, matrix.indices, matrix.data, weights))]
-    inputs += [aligned, np.ascontiguousarray(shift)]
+class SparseScorer(Scorer):
+    """The kernel trusts the indices of the CSR ``matrix``. It works in the type of ``shift``."""
 
-    def run(calls: Iterator[slice]) -> Cross:
-        sums, products = aligned_zeros(shift.shape), aligned_zeros(vectors.shape)
-        for rows in calls:
-            kernel(rows.start, rows.stop, *(a.ctypes.data for a in (*inputs, sums, products)))
-        return Cross(sums, products.T)
+    def __init__(self, matrix: Any, vectors: Array, shift: Array) -> None:
+        bounds = matrix.indptr.astype(matrix.indices.dtype, copy=False)
+        self._parts = [*map(np.ascontiguousarray, (bounds, matrix.indices, matrix.data))]
+        self._vectors, self._start = padded(vectors, shift.dtype), -shift
 
-    n_lanes = threads.allowed()
-    calls = even_slices(matrix, n_lanes * (1 + matrix.nnz // (n_lanes * _CALL_ENTRIES)))
-    lanes = [calls[lane] for lane in threads.split(len(calls), n_lanes)]
-    return reduce(operator.iadd, threads.run_lanes(run, lanes))
+    def _score(self, rows: slice, out: Array) -> None:
+        self._multiply(rows, self._vectors, out, transposed=False)
 
+    def add_products(self, rows: slice, scores: Array, out: Array) -> None:
+        self._multiply(rows, out, scores, transposed=True)
 
-def even_slices(matrix: Any, parts: int) -> list[slice]:
-    """Cut the rows of a CSR matrix into slices with about equally many entries."""
-    inner = np.searchsorted(matrix.indptr, np.arange(1, parts) * matrix.nnz // parts)
-    bounds = sorted({0, *inner.tolist(), matrix.shape[0]})
-    return [*map(slice, bounds, bounds[1:])]
+    def _multiply(self, rows: slice, table: Array, scores: Array, transposed: bool) -> None:
+        from mainaxis.kernels.jit import compiled
+        from mainaxis.kernels.sparse_code import SparseSpec, write_sparse
+
+        bounds, columns, values = self._parts
+        lanes = lanes_for(self._start, LINE_BYTES)
+        spec = SparseSpec(values.dtype, self._start.dtype, columns.itemsize, transposed, lanes)
+        compiled(write_sparse, spec)(
+            *(len(scores), bounds[rows].ctypes.data, columns.ctypes.data, values.ctypes.data),
+            *(len(self._start), table.ctypes.data, table.strides[0]),
+            *(scores.ctypes.data, scores.strides[0], self._start.ctypes.data),
+        )

@@ -1,60 +1,70 @@
-"""Generates the sparse kernel: Yᵀ diag(w) X for Y = X @ vectors - shift, a row of X at a time.
-
-A row's scores stay in registers between the two products, and its entries in cache.
-"""
+"""Generates the kernel for X @ operand and Xᵀ @ operand, where X is in CSR form."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mainaxis.kernels.jit import Code, Index, Value, kind_of
 
-_DOUBLE = np.dtype(np.float64)
 
-
-@dataclass(frozen=True)
-class SparseSpec:
+class SparseSpec(NamedTuple):
     """What a compiled kernel is specialised for."""
 
     stored: np.dtype[Any]
+    working: np.dtype[Any]
     index_bytes: int
-    n_vectors: int
+    transposed: bool
+    lanes: int
 
 
-def write_normal(spec: SparseSpec) -> Code:
-    """``vectors`` and ``products`` are p x n_vectors; the matrix is in CSR form."""
-    code = Code("first_row end_row bounds columns values weights vectors shift sums products")
-    given, double, vector = code.given, kind_of(_DOUBLE), kind_of(_DOUBLE, spec.n_vectors)
+def write_sparse(spec: SparseSpec) -> Code:
+    return _SparseCode(spec)
 
-    def index_at(array: Index, position: Index) -> Index:
-        return code.read_index(array + position * spec.index_bytes, spec.index_bytes)
 
-    def entry_at(position: Index) -> tuple[Index, Value]:
-        value = code.read(given.values + position * spec.stored.itemsize, kind_of(spec.stored))
-        offset = index_at(given.columns, position) * (8 * spec.n_vectors)
-        return offset, code.spread(code.convert(value, spec.stored, double), spec.n_vectors)
+class _SparseCode(Code):
+    """Set ``scores`` to X @ ``table`` + ``start``; or, transposed, add Xᵀ @ ``scores`` to ``table``.
 
-    with code.loop(given.first_row, given.end_row) as row:
-        start, stop = index_at(given.bounds, row), index_at(given.bounds, row + 1)
+    ``table`` has a row for each column of X, padded to whole vectors.
+    """
+
+    def __init__(self, spec: SparseSpec) -> None:
+        super().__init__("n_rows bounds columns values width table table_step scores step start")
+        self.spec, given = spec, self.given
+        self.vector = kind_of(spec.working, spec.lanes)
+        with self.loop(0, given.n_rows) as row:
+            entries = self._index_at(given.bounds, row), self._index_at(given.bounds, row + 1)
+            with self.loop(0, given.width, spec.lanes) as left:
+                offset = left * spec.working.itemsize
+                scores, table = given.scores + row * given.step + offset, given.table + offset
+                if spec.transposed:
+                    self._add_to(table, entries, self.read(scores, self.vector))
+                else:
+                    mask = self.first_lanes(given.width - left, spec.lanes)
+                    start = self.read(given.start + offset, self.vector, mask)
+                    self.write(scores, self._sum(table, entries, start), mask)
+
+    def _sum(self, table: Index, entries: tuple[Index, Index], start: Value) -> Value:
         # Two sums take turns, so that neither waits for its own last addition.
-        total = code.variable(code.fneg(code.read(given.shift, vector)))
-        other = code.variable(vector(None))
-        with code.loop(start, stop) as position:
-            offset, value = entry_at(position)
-            code.prefetch(given.products + offset)
-            added = code.multiply_add(
-                value, code.read(given.vectors + offset, vector), code.load(total)
-            )
-            code.store(code.load(other), total)
-            code.store(added, other)
-        weight = code.spread(code.read(given.weights + row * 8, double), spec.n_vectors)
-        scores = code.fmul(code.fadd(code.load(total), code.load(other)), weight)
-        code.write(given.sums, code.fadd(code.read(given.sums, vector), scores))
-        with code.loop(start, stop) as position:
-            offset, value = entry_at(position)
-            address = given.products + offset
-            code.write(address, code.multiply_add(value, scores, code.read(address, vector)))
-    return code
+        total, other = self.variable(start), self.variable(self.vector(None))
+        with self.loop(*entries) as position:
+            address, value = self._entry(table, position)
+            added = self.multiply_add(value, self.read(address, self.vector), self.load(total))
+            self.store(self.load(other), total)
+            self.store(added, other)
+        return self.fadd(self.load(total), self.load(other))
+
+    def _add_to(self, table: Index, entries: tuple[Index, Index], scores: Value) -> None:
+        with self.loop(*entries) as position:
+            address, value = self._entry(table, position)
+            self.write(address, self.multiply_add(value, scores, self.read(address, self.vector)))
+
+    def _entry(self, table: Index, position: Index) -> tuple[Index, Value]:
+        given, stored = self.given, self.spec.stored
+        value = self.read(given.values + position * stored.itemsize, kind_of(stored))
+        address = table + self._index_at(given.columns, position) * given.table_step
+        return address, self.convert(self.spread(value, self.spec.lanes), stored, self.vector)
+
+    def _index_at(self, array: Index, position: Index) -> Index:
+        return self.read_index(array + position * self.spec.index_bytes, self.spec.index_bytes)

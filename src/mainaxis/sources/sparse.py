@@ -14,7 +14,8 @@ from mainaxis.core.dense import Dense
 from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
-from mainaxis.kernels.product import Scorer
+from mainaxis.kernels.product import Scorer, SmallScorer, is_small
+from mainaxis.kernels.sparse import SparseScorer
 
 _SLICE_ENTRIES = 1 << 19
 
@@ -69,7 +70,9 @@ class Sparse(Dense):
 
         def sums(rows: slice) -> Floats:
             block = _rows_as(shifted, rows, origin.dtype)
-            return np.array([weights[rows] @ block, weights[rows] @ block.power(2)])
+            plain = weights[rows] @ block
+            block.data = np.square(block.data)
+            return np.array([plain, weights[rows] @ block])
 
         totals = threads.fold(sums, self._row_slices(), operator.iadd)
         return totals[0], totals[1]
@@ -92,11 +95,6 @@ class Sparse(Dense):
         parts = threads.split(len(mixtures), threads.allowed())
         return np.vstack(threads.fold(lambda r: [mixtures[r] @ shifted], parts, operator.iadd))
 
-    def normal(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Cross:
-        from mainaxis.kernels.sparse import normal_products
-
-        return normal_products(self._shifted(origin), self._weights(), vectors, shift)
-
     def _stays_sparse(self, n_lines: int, length: int, single: bool) -> bool:
         dense_cost = costs.dense_products(n_lines, length, single) + 200 * n_lines * length
         sparse_cost = costs.sparse_products(n_lines, self.matrix.nnz)
@@ -108,13 +106,18 @@ class Sparse(Dense):
             self._last_shift = origin, self.matrix - ones @ scipy.sparse.csr_array(origin[None])
         return self._last_shift[1]
 
-    def _scorer(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Scorer:
-        shifted, vectors = self._shifted(origin), np.ascontiguousarray(vectors)
-        return Scorer(lambda rows: _rows_as(shifted, rows, vectors.dtype), vectors, shift)
+    def _scorer(
+        self, origin: Floats, vectors: Floats, shift: Floats, single: bool
+    ) -> tuple[Scorer, list[slice]]:
+        shifted, n, k = self._shifted(origin), self.shape[0], len(shift)
+        shift = shift.astype(np.float32 if single else np.float64)
+        if is_small(n, shifted.nnz + n, k):
+            return SmallScorer(shifted, vectors, shift), [slice(0, n)]
+        work = shifted.nnz * (1 + k // 8) + n * (4 + k)
+        return SparseScorer(shifted, vectors, shift), _slices_for(n, work)
 
-    def _row_slices(self, n_outputs: int = 0) -> list[slice]:
-        work = self.matrix.nnz + self.shape[0] * n_outputs
-        return threads.split(self.shape[0], 2 * (work // _SLICE_ENTRIES))
+    def _row_slices(self) -> list[slice]:
+        return _slices_for(self.shape[0], self.matrix.nnz)
 
     def _weights(self) -> Floats:
         return np.ones(self.shape[0]) if self.weights is None else self.weights
@@ -123,10 +126,12 @@ class Sparse(Dense):
         return np.asarray(np.searchsorted(self.matrix.indptr, entries, side="right") - 1)
 
 
+def _slices_for(n_rows: int, work: int) -> list[slice]:
+    return threads.split(n_rows, 2 * ((work + _SLICE_ENTRIES // 2) // _SLICE_ENTRIES))
+
+
 def _rows_as(matrix: Any, rows: slice, dtype: np.dtype[Any]) -> Any:
     """Return rows of a CSR matrix. SciPy's own slicing tests every entry's column."""
-    if rows == slice(0, matrix.shape[0]):
-        return matrix.astype(dtype, copy=False)
     bounds = matrix.indptr[rows.start : rows.stop + 1]
     entries = slice(bounds[0], bounds[-1])
     parts = (
