@@ -35,6 +35,7 @@ def test_the_eight_point_solution_goes_wrong_at_the_mean():
     slips = [each.slip or each.verdict for each in feedback.marks]
     assert slips == ["wrong", "wrong", "wrong", "not_normalised", "count_scores"]
     assert "第 1 个变量的均值写成了 5.5，应为 5。" in feedback.to_text()
+    assert "given as 10.3929, but" in feedback.marks[1].remark
 
 
 def test_the_right_solution_is_right():

@@ -1,6 +1,7 @@
 """Pictures of a result, drawn with matplotlib.
 
-Each takes an optional ``ax``, returns the axes, and changes no global style.
+Each takes an optional ``ax``, returns the axes, and changes no global style. The functions in
+`pictures` draw on a `canvas`; those that show rows gather a `cloud` first, which `marks` draws.
 """
 
 from mainaxis.plot.canvas import offscreen

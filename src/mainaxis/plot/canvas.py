@@ -113,7 +113,7 @@ class Canvas:
         return ax
 
     def _add_legend(self, room: int) -> Legend:
-        drop = 4  # 3D axes hold their own ticks and titles
+        drop = 24  # 3D axes hold most of their ticks and titles
         if self.ax.name != "3d":
             drop = 46 if any("\n" in tick.get_text() for tick in self.ax.get_xticklabels()) else 36
         handles, names = zip(*self.legend, strict=True)
@@ -150,11 +150,15 @@ def height_for(n_rows: int) -> float:
     return max(2.4, 1.1 + 0.25 * n_rows)
 
 
+def allowed_width(wanted: float) -> float:
+    return min(wanted, _offscreen_width.get() or wanted)
+
+
 def _figure(size: tuple[float, float]) -> Figure:
     # Only pyplot can show a figure, but it is slow to load and never lets go of one.
-    layout, max_width = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08), _offscreen_width.get()
-    if max_width or not {"matplotlib.pyplot", "ipykernel"} & sys.modules.keys():
-        return Figure((min(size[0], max_width or size[0]), size[1]), layout=layout)
+    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08)
+    if _offscreen_width.get() or not {"matplotlib.pyplot", "ipykernel"} & sys.modules.keys():
+        return Figure((allowed_width(size[0]), size[1]), layout=layout)
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=size, layout=layout)

@@ -1,6 +1,7 @@
 """Rows as points in a plane: each of them while they are few, and their density after that.
 
 A cloud takes its rows a block at a time, and its memory does not grow with their number.
+A picture takes a filled cloud in place of its data, so that one reading can serve several.
 """
 
 from __future__ import annotations

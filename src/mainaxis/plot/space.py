@@ -9,12 +9,12 @@ import numpy as np
 from mpl_toolkits.mplot3d import Axes3D, proj3d  # type: ignore[import-untyped]
 
 from mainaxis.arrays import Floats
-from mainaxis.plot.canvas import Canvas
+from mainaxis.plot.canvas import Canvas, allowed_width
 
 _SHORTEST_SIDE = 0.55  # of the longest: a shorter one has no room for its ticks
 # In inches: left, below, right and above the box, for the ticks and titles.
-_MARGINS = np.array([[0.65, 0.5], [0.65, 0.05]])
-_WIDTH, _TALLEST, _LEGEND = 6.4, 6.2, 0.25
+_MARGINS = np.array([[0.65, 0.22], [0.65, 0.05]])
+_WIDTH, _TALLEST, _LEGEND = 6.4, 6.2, 0.55
 
 
 def canvas_in_space(given: Any, lang: str, places: Floats, axes: Floats) -> Canvas:
@@ -24,9 +24,9 @@ def canvas_in_space(given: Any, lang: str, places: Floats, axes: Floats) -> Canv
     up, around = _viewpoint(axes)
     across = np.abs([np.sin(around), np.cos(around), 0]) @ sides
     tall = np.abs(_towards(up + np.pi / 2, around)) @ sides
-    beside, below = _MARGINS.sum(axis=0)
-    height = min((_WIDTH - beside) * tall / across + below + _LEGEND, _TALLEST)
-    canvas = Canvas(given, lang, (_WIDTH, height), axes_class=_Filling, proj_type="ortho")
+    width, (beside, below) = allowed_width(_WIDTH), _MARGINS.sum(axis=0)
+    height = min((width - beside) * tall / across + below + _LEGEND, _TALLEST)
+    canvas = Canvas(given, lang, (width, height), axes_class=_Filling, proj_type="ortho")
     ax: Any = canvas.ax
     ax.computed_zorder = False
     for letter, middle, side in zip("xyz", (low + high) / 2, sides, strict=True):
@@ -36,6 +36,10 @@ def canvas_in_space(given: Any, lang: str, places: Floats, axes: Floats) -> Canv
         ax.locator_params(axis=letter, nbins=round(1 + 4 * side / sides.max()))
     ax.set_box_aspect(sides / sides.max(), zoom=0.9)
     ax.view_init(np.degrees(up), np.degrees(around))
+    # The upright axis and its ticks stand on one of the two outermost edges.
+    outermost = np.sign([-np.sin(around), np.cos(around), 0])
+    edges = [[side * outermost + [0, 0, end] for end in (-1, 1)] for side in (-1, 1)]
+    canvas.labels.avoid_lines((low + high + np.array(edges) * sides) / 2)
     return canvas
 
 

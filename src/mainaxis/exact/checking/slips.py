@@ -77,8 +77,11 @@ def difference(part: Part, own: Route, right: Route) -> Note:
     where = Note(
         f"check.at_{part.step if len(place) == 1 else 'matrix'}", i=place[0] + 1, j=place[-1] + 1
     )
+    value = written.values[place]
+    # A decimal is quoted as it was written, and what it should be gets as many digits.
+    digits = next((count for count in range(5, 13) if float(f"{value:.{count}g}") == value), 5)
     given, due, true = (
-        _spelt(each[place]) for each in (written.values, target, expected(part, right))
+        _spelt(x, digits) for x in (value, target[place], expected(part, right)[place])
     )
     key = "check.entry" if due == true or not own.astray else "check.entry_astray"
     return Note(key, where=where, given=given, due=due, true=true)
@@ -120,6 +123,6 @@ def _is_transposed(step: Sequence[Part], route: Route) -> bool:
     return all(fits(Part("components", each, i), route) for i, each in enumerate(columns))
 
 
-def _spelt(value: float) -> str:
-    digits = 5 if abs(value) < 1000 else 12
+def _spelt(value: float, digits: int = 5) -> str:
+    digits = digits if abs(value) < 1000 else 12
     return f"{value + 0.0:.{digits}g}".replace("-", "−")
