@@ -136,6 +136,5 @@ def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> N
 def _is_diagonal(scatter: Floats, norms: Floats) -> bool:
     """Whether the axes are in order, and so nearly right that turning them would be for nothing."""
     room = _UNTURNED * np.abs(norms[:, None] - norms) * np.minimum(norms[:, None], norms)
-    return np.count_nonzero(np.abs(scatter) > room) <= np.count_nonzero(norms) and bool(
-        (norms[:-1] >= norms[1:]).all()
-    )
+    np.fill_diagonal(room, np.inf)
+    return bool((np.abs(scatter) <= room).all() and (norms[:-1] >= norms[1:]).all())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,12 @@ from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
 from mainaxis.kernels.places import padded_zeros
-from mainaxis.kernels.product import DenseScorer, Scorer, SmallScorer, is_small
+from mainaxis.kernels.product import DenseScorer, Scorer, Shifted, SmallScorer, is_small
 from mainaxis.kernels.rows import Rows, Taken
 
 SAMPLE_ROWS = 32
 _SLICE_VALUES = 100_000
-_FEWEST_LINES = 64  # in a slice: BLAS is slow on thinner ones
+_FEWEST_LINES = 64  # in a slice
 
 
 class Dense(Matrix):
@@ -90,19 +90,13 @@ class Dense(Matrix):
         return InputError(f"The data has an infinity in {place}. Correct it, or remove the row.")
 
     def column_sums(self, origin: Floats) -> tuple[Floats, Floats]:
-        def sums(rows: slice, columns: slice = slice(None)) -> Floats:
-            block = np.subtract(self.data[rows][:, columns], origin[columns], dtype=np.float64)
-            weights = np.ones(len(block)) if self.weights is None else self.weights[rows]
-            return np.array([weights @ block, weights @ np.square(block, out=block)])
-
         n, p = self.shape
-        if isinstance(self.data, np.ndarray) and (p > 8 * n or self.data.flags.f_contiguous):
-            parts = threads.fold(
-                lambda c: [sums(slice(None), c)], self._column_slices(), operator.iadd
-            )
-            totals = np.hstack(parts)
-        else:
-            totals = threads.fold(sums, self._row_slices(), operator.iadd)
+        if is_small(n, n * p, 2):
+            block = np.subtract(self.data[:], origin, dtype=np.float64)
+            weights = np.ones(n) if self.weights is None else self.weights
+            return weights @ block, weights @ np.square(block, out=block)
+        sums = partial(Shifted(self.data, np.ascontiguousarray(origin)).sums, weights=self.weights)
+        totals = threads.fold(sums, _slices(n, p, 2), operator.iadd).T.copy()
         return totals[0], totals[1]
 
     def cross(self, origin: Floats, single: bool) -> Cross:
@@ -122,15 +116,15 @@ class Dense(Matrix):
             block = np.subtract(block, less, dtype=working) if less.any() else block
             np.matmul(mixtures, _for_blas(block, less.dtype), out=combined[:, columns])
 
-        threads.fold(combine, self._column_slices(len(mixtures)))
+        threads.fold(combine, _slices(*self.shape[::-1], len(mixtures)))
         return combined
 
     def normal(self, origin: Floats, vectors: Floats, shift: Floats, single: bool) -> Cross:
         scorer, slices = self._scorer(origin, vectors, shift, single)
 
         def run(lane: Iterator[slice]) -> Cross:
-            total = Cross(np.zeros(len(shift)), padded_zeros(*vectors.shape, np.float64))
-            room = padded_zeros(slices[0].stop + 1, len(shift), _working(single))
+            total = Cross(np.zeros(len(shift)), padded_zeros(vectors.shape, np.float64))
+            room = padded_zeros((slices[0].stop + 1, len(shift)), _working(single))
             for rows in lane:
                 scorer.score(rows, scores := room[: rows.stop - rows.start])
                 if self.weights is not None:
@@ -179,9 +173,6 @@ class Dense(Matrix):
     def _row_slices(self) -> list[slice]:
         return _slices(*self.shape, 0)
 
-    def _column_slices(self, n_outputs: int = 0) -> list[slice]:
-        return _slices(*self.shape[::-1], n_outputs)
-
 
 def describe_cell(row: int, column: object) -> str:
     return f"row {row}, column {column} (counting from 0)"
@@ -192,9 +183,9 @@ def _slices(n_lines: int, length: int, n_outputs: int) -> list[slice]:
     longer = max(length, n_outputs)
     if n_lines * (longer + length * n_outputs // 32) < 2 * SMALL:
         return [slice(0, n_lines)]
-    # The other operand is read again for each slice, which only a tall slice repays.
-    lines = max(_SLICE_VALUES // longer, _FEWEST_LINES, min(8 * min(length, n_outputs), 1024))
-    lines = max(lines, 2 * _SLICE_VALUES // longer, 128) if n_outputs else lines
+    lines = max(_SLICE_VALUES // longer, _FEWEST_LINES)
+    if n_outputs:  # the other operand is read again for each slice, which only a tall one repays
+        lines = max(3 * lines, min(8 * min(length, n_outputs), 1024))
     return threads.split(n_lines, 2 * -(-n_lines // (2 * lines)))
 
 

@@ -15,7 +15,7 @@ _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
 
 
 class Eigenproblem:
-    """``values`` holds at least the largest ``n_values``. ``count`` is a guess at the vectors needed.
+    """``values`` has at least the ``n_values`` largest. ``count`` guesses at the vectors needed.
 
     The compiled solver is tried where it is quicker, and LAPACK answers whenever it cannot.
     """

@@ -33,7 +33,7 @@ class Gaussian:
     @classmethod
     def of(cls, fit: Fit, count: int, source: Source) -> Gaussian:
         result = fit.result
-        n_varying = np.count_nonzero(result.column_deviations)
+        n_varying = int(np.count_nonzero(result.column_deviations))
         if count >= min(result.n_possible, n_varying) or not result.deviations[: count or 1].all():
             return cls(result, count, 0.0)
         left = 1 - float(result.explained_ratio[:count].sum())
@@ -75,7 +75,7 @@ class Gaussian:
         for block, _ in rows.slices():
             scores, residuals = _split(_standardised(result, block), self._axes)
             distances.append(
-                np.square(scores) @ (1 / self._variances) + residuals / (noise or np.inf)
+                (1 / self._variances) @ np.square(scores) + residuals / (noise or np.inf)
             )
         return np.asarray(-(np.concatenate(distances) + log_volume) / 2)
 
@@ -113,7 +113,8 @@ def _residual_share(result: PCAResult, source: Source) -> float:
     """Measure the share of the variance that the components leave."""
     unit = result.total_deviation * ((result.n_samples or 0) - result.ddof) ** 0.5
     if isinstance(source, Summarised):
-        return float(_split(source.factor.rows() / result.scale / unit, result.components)[1].sum())
+        columns = (source.factor.rows() / result.scale / unit).T
+        return float(_split(columns, result.components)[1].sum())
 
     def measure(rows: Matrix) -> float:
         total = 0.0
@@ -126,11 +127,15 @@ def _residual_share(result: PCAResult, source: Source) -> float:
 
 
 def _standardised(result: PCAResult, rows: Floats) -> Floats:
-    return (rows - result.mean - result.mean_remainder) / result.scale
+    """Return the rows as columns, along which NumPy's loops are long however narrow the data."""
+    columns = np.subtract(rows.T, result.mean[:, None], order="C")
+    columns -= result.mean_remainder[:, None]
+    columns /= result.scale[:, None]
+    return np.asarray(columns)
 
 
-def _split(rows: Floats, axes: Floats) -> tuple[Floats, Floats]:
-    """Return the scores, and the squared lengths of what they leave."""
-    scores = rows @ axes.T
-    residuals = rows - scores @ axes
-    return scores, np.einsum("ij,ij->i", residuals, residuals)
+def _split(columns: Floats, axes: Floats) -> tuple[Floats, Floats]:
+    """Return the scores, and the squared lengths of what they leave. ``columns`` is used up."""
+    scores = axes @ columns
+    columns -= np.dot(axes.T, scores)
+    return scores, np.einsum("ij,ij->j", columns, columns)

@@ -203,10 +203,10 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     ) -> Source:
         """Check ``X`` as scikit-learn does, but leave finiteness to the pass that reads it."""
         if is_frame(X) and not _lives_elsewhere(X):
-            from mainaxis.sources.frames import column_names
-
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            source = as_source(X, column_names(X), weights)
+            source = as_source(X, ..., weights)
+            known = getattr(self, "feature_names_in_", None)
+            if reset or known is None or source.names != known.tolist():
+                validate_data(self, X, reset=reset, skip_check_array=True)
             source.wrap = None  # type: ignore[attr-defined]
             if not hasattr(self, "feature_names_in_"):
                 source.names = None

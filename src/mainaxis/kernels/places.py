@@ -25,7 +25,8 @@ class Place(NamedTuple):
     columns: Array
 
     def from_row(self, row: int) -> Place:
-        return self._replace(address=self.address + row * self.row_step)
+        owner, dtype, address, row_step, column_step, columns = self
+        return Place(owner, dtype, address + row * row_step, row_step, column_step, columns)
 
 
 def place_of(data: Rows) -> Place | None:
@@ -37,8 +38,9 @@ def place_of(data: Rows) -> Place | None:
         return Place(data, dtype, 0, dtype.itemsize, dtype.itemsize * data.shape[0], data.addresses)
     if not isinstance(data, np.ndarray):
         return None
-    columns = np.arange(data.shape[1], dtype=np.int64) * data.strides[1]
-    return Place(data, dtype, data.ctypes.data, *data.strides, columns)  # type: ignore[call-arg]
+    row_step, column_step = data.strides
+    columns = np.arange(data.shape[1], dtype=np.int64) * column_step
+    return Place(data, dtype, data.ctypes.data, row_step, column_step, columns)
 
 
 def place_of_copy(block: Array, dtype: DTypeLike) -> Place:
@@ -55,9 +57,9 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> Arra
     return raw[start : start + size].reshape(shape)
 
 
-def padded_zeros(n_rows: int, width: int, dtype: DTypeLike) -> Array:
+def padded_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Return zeros whose every row starts on a cache line, so that whole vectors can be read."""
-    per_line = LINE_BYTES // np.dtype(dtype).itemsize
+    (n_rows, width), per_line = shape, LINE_BYTES // np.dtype(dtype).itemsize
     n_lines = -(-width // per_line)
     n_lines += n_lines % 4 == 0  # or else a column would crowd a few sets of the cache
     return aligned_zeros((n_rows, n_lines * per_line), dtype)[:, :width]
@@ -69,6 +71,6 @@ def padded(matrix: Array, dtype: DTypeLike) -> Array:
     is_aligned = not (row_step % LINE_BYTES or matrix.ctypes.data % LINE_BYTES)
     if matrix.dtype == dtype and column_step == matrix.itemsize and is_aligned:
         return matrix
-    copy = padded_zeros(*matrix.shape, dtype)  # type: ignore[call-arg]
+    copy = padded_zeros(matrix.shape, dtype)
     copy[:] = matrix
     return copy

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ def is_small(n_rows: int, n_values: int, n_vectors: int) -> bool:
 
 def lanes_for(row: Array, n_bytes: int) -> int:
     """Return the lanes of a vector of at most ``n_bytes`` that is not much longer than ``row``."""
-    return min(n_bytes // row.itemsize, max(2, 1 << (len(row) - 1).bit_length()))
+    return min(n_bytes // row.itemsize, 1 << (len(row) - 1).bit_length())
 
 
 class Scorer(ABC):
@@ -63,29 +62,57 @@ class DenseScorer(Scorer):
     """Z is ``data`` - ``origin``. The kernel works in the type of ``shift``."""
 
     def __init__(self, data: Rows, origin: Array, vectors: Array, shift: Array) -> None:
-        self._data, self._whole = data, place_of(data)
+        self._shifted = Shifted(data, np.ascontiguousarray(origin, shift.dtype))
         self._vectors, self._start = padded(vectors, shift.dtype), -shift
-        self._origin = np.ascontiguousarray(origin, shift.dtype)
-        self._is_shifted = bool(np.count_nonzero(origin))
 
     def _score(self, rows: slice, out: Array) -> None:
-        self._multiply(rows, self._vectors, self._start, out, transposed=False)
+        self._shifted.multiply(rows, self._vectors, out, self._start)
 
     def add_products(self, rows: slice, scores: Array, out: Array) -> None:
-        self._multiply(rows, scores, out, out, transposed=True)
+        self._shifted.multiply(rows, scores, out)
 
-    def _multiply(
-        self, rows: slice, operand: Array, start: Array, out: Array, transposed: bool
+
+class Shifted:
+    """Z = ``data`` - ``origin``, as the kernel reads it."""
+
+    def __init__(self, data: Rows, origin: Array) -> None:
+        self._data, self._whole, self._origin = data, place_of(data), origin
+        self._is_shifted = bool(np.count_nonzero(origin))
+
+    def sums(self, rows: slice, weights: Array | None) -> Array:
+        """Return wᵀZ and wᵀ(Z * Z) for these rows, as two columns."""
+        both = np.ones(2) if weights is None else np.column_stack([weights[rows]] * 2)
+        out = np.zeros((len(self._origin), 2))
+        self.multiply(rows, np.broadcast_to(both, (rows.stop - rows.start, 2)), out, squared=True)
+        return out
+
+    def multiply(
+        self,
+        rows: slice,
+        operand: Array,
+        out: Array,
+        start: Array | None = None,
+        squared: bool = False,
     ) -> None:
-        place = self._place(rows)
+        """Set ``out`` to Z[rows] @ operand + start. Without ``start``, add Z[rows]ᵀ @ operand."""
+        from mainaxis.kernels import jit, product_code
+
+        place, transposed, host = self._place(rows), start is None, jit.host_vectors()
         steps = place.row_step, place.column_step
         line_step, term_step = steps[::-1] if transposed else steps
-        self._kernel(place, out, transposed, abs(term_step) < abs(line_step))(
+        lanes = lanes_for(operand[0], host.n_bytes)
+        spec = product_code.ProductSpec(
+            *(place.dtype, operand.dtype, out.dtype),
+            *(transposed, self._is_shifted, squared, abs(term_step) < abs(line_step)),
+            *(host.n_registers // 4, _vectors_across(-(-out.shape[1] // lanes)), lanes),
+        )
+        target = out.ctypes.data, out.strides[0]
+        jit.compiled(product_code.write_product, spec)(
             *(place.address, place.row_step, place.columns.ctypes.data, self._origin.ctypes.data),
             *(len(out), len(operand), line_step),
             *(operand.ctypes.data, operand.strides[0], out.shape[1]),
-            *(start.ctypes.data, start.strides[0] * (start.ndim - 1)),
-            *(out.ctypes.data, out.strides[0]),
+            *(target if start is None else (start.ctypes.data, 0)),
+            *target,
         )
 
     def _place(self, rows: slice) -> Place:
@@ -94,18 +121,7 @@ class DenseScorer(Scorer):
         block = self._data[rows]
         return place_of(block) or place_of_copy(block, self._origin.dtype)
 
-    def _kernel(
-        self, place: Place, out: Array, transposed: bool, is_adjacent: bool
-    ) -> Callable[..., None]:
-        from mainaxis.kernels import jit
-        from mainaxis.kernels.product_code import ProductSpec, write_product
 
-        host = jit.host_vectors()
-        lanes = lanes_for(self._start, host.n_bytes)
-        needed = -(-len(self._start) // lanes)
-        # Three vectors across fill 3/4 of the registers, but two may leave fewer lanes idle.
-        n_vectors = min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)
-        types = place.dtype, self._start.dtype, out.dtype
-        tile = host.n_registers // 4, n_vectors, lanes
-        spec = ProductSpec(*types, transposed, self._is_shifted, is_adjacent, *tile)
-        return jit.compiled(write_product, spec)
+def _vectors_across(needed: int) -> int:
+    """Three fill 3/4 of the registers, but two may leave fewer of them idle."""
+    return min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)

@@ -29,6 +29,7 @@ class ProductSpec(NamedTuple):
     summed: np.dtype[Any]  # the type of the result
     transposed: bool
     shifted: bool  # otherwise the origin is zero
+    squared: bool  # of two lanes, the second takes the squares of Z
     terms_are_adjacent: bool
     height: int  # a tile has so many lines,
     n_vectors: int  # each of so many vectors
@@ -84,16 +85,19 @@ class _ProductCode(Code):
     def _offset(self, position: Index, is_column: bool) -> Index:
         if is_column:
             return self.read_index(self.given.column_offsets + position * 8)
-        return position * self.given.row_step
+        return self.index(position * self.given.row_step)
 
     def _entry(self, address: Index, column: Index) -> Value:
         spec = self.spec
         values = self.spread(self.read(address, kind_of(spec.stored)), spec.lanes)
         values = self.convert(values, spec.stored, kind_of(spec.working, spec.lanes))
-        if not spec.shifted:
-            return values
-        place = self.given.origin + column * spec.working.itemsize
-        return self.fsub(values, self.spread(self.read(place, kind_of(spec.working)), spec.lanes))
+        if spec.shifted:
+            place = self.given.origin + column * spec.working.itemsize
+            origin = self.spread(self.read(place, kind_of(spec.working)), spec.lanes)
+            values = self.fsub(values, origin)
+        if spec.squared:
+            values = self.shuffle(values, self.fmul(values, values), [0, 3])
+        return values
 
     def _store(
         self, sums: list[list[Value]], lines: list[Index], columns: list[Index], is_later: Index

@@ -24,9 +24,9 @@ def write_sparse(spec: SparseSpec) -> Code:
 
 
 class _SparseCode(Code):
-    """Set ``scores`` to X @ ``table`` + ``start``; or, transposed, add Xᵀ @ ``scores`` to ``table``.
+    """Set scores to X @ table + start; or, transposed, add Xᵀ @ scores to table.
 
-    ``table`` has a row for each column of X, padded to whole vectors.
+    The table has a row for each column of X, padded to whole vectors.
     """
 
     def __init__(self, spec: SparseSpec) -> None:

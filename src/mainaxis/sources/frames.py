@@ -28,31 +28,41 @@ _PLAIN_POLARS = {
 
 
 def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
-    """Return the matrix and the weights, which may have been given as a column's name."""
+    """Return the matrix and the weights, which may have been given as a column's name.
+
+    ``columns`` of None takes those that hold numbers, and ``...`` insists on them all.
+    """
     frame = _eager(data)
     names = column_names(frame)
-    if len(set(names)) < len(names):
+    if not nw.dependencies.is_polars_dataframe(frame) and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise InputError(f"The frame has several columns named {repeated!r}. Rename them.")
-    chosen = list(range(len(names))) if columns is None else find_columns(columns, names)
+    every: Sequence[int] = range(len(names))
+    takes_all = columns is None or columns is ... or (type(columns) is list and columns == names)
+    chosen = every if takes_all else find_columns(columns, names)
     if isinstance(weights, str):
         [position] = find_columns(weights, names)
         weights = _numbers(*_series(frame, [position]))
         chosen = [other for other in chosen if other != position]
-    plain = _plain_columns(frame)
-    others = [at for at in chosen if not plain[at]]
-    series = dict(zip(others, _series(frame, others), strict=True)) if others else {}
-    unused = {at for at in others if columns is None and not _is_numeric(series[at])}
-    left_out = [names[at] for at in others if at in unused]
-    chosen = [at for at in chosen if at not in unused]
+    others, left_out = _other_columns(frame), []
+    if others and columns is None:
+        found = [at for at in chosen if at in others]
+        unused = {
+            at
+            for at, cells in zip(found, _series(frame, found), strict=True)
+            if not _is_numeric(cells)
+        }
+        left_out = [names[at] for at in found if at in unused]
+        chosen = [at for at in chosen if at not in unused]
     if not chosen:
         raise InputError("The frame has no numeric column. Convert its columns to numbers.")
-    if len(unused) == len(others):
+    if not others or others.isdisjoint(chosen):
         rows = _plain_values(frame, chosen)
     else:
         rows = _side_by_side([*map(_numbers, _series(frame, chosen))])
     matrix = Dense(rows)
-    matrix.names, matrix.wrap = [names[at] for at in chosen], partial(labelled, frame)
+    matrix.names = names if chosen == every else [names[at] for at in chosen]
+    matrix.wrap = partial(labelled, frame)
     if left_out:
         matrix.notes = (Note("fit.not_numeric", count=len(left_out), names=left_out),)
     return matrix, weights
@@ -75,9 +85,10 @@ def labelled(like: Any, values: Array, names: Sequence[str]) -> Any:
 
 
 def column_names(frame: Any) -> list[str]:
-    names = (
-        frame.column_names if type(frame).__name__ in ("Table", "RecordBatch") else frame.columns
-    )
+    if nw.dependencies.is_polars_dataframe(frame):
+        return frame.columns
+    is_arrow = type(frame).__name__ in ("Table", "RecordBatch")
+    names = frame.column_names if is_arrow else frame.columns
     return [*map(str, names.tolist() if hasattr(names, "tolist") else names)]
 
 
@@ -89,24 +100,28 @@ def _eager(data: Any) -> Any:
     return data.collect() if type(data).__name__ == "LazyFrame" else data
 
 
-def _series(frame: Any, positions: list[int]) -> list[Any]:
+def _series(frame: Any, positions: Sequence[int]) -> list[Any]:
     wrapped = nw.from_native(frame, eager_only=True)
     keys = wrapped.columns
     return [wrapped.get_column(keys[position]) for position in positions]
 
 
-def _plain_columns(frame: Any) -> list[bool]:
-    """Mark the columns of plain numbers, which their own library hands over far more quickly."""
+def _other_columns(frame: Any) -> set[int]:
+    """Find the columns that are not plain numbers, which their own library hands over quickly."""
     if nw.dependencies.is_pandas_dataframe(frame):
-        return [isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes.tolist()]
-    if nw.dependencies.is_polars_dataframe(frame):
-        return [type(kind).__name__ in _PLAIN_POLARS for kind in frame.dtypes]
-    return [False] * frame.shape[1]
+        kinds = frame.dtypes.tolist()
+        others = {t for t in set(kinds) if not (isinstance(t, np.dtype) and t.kind in "iuf")}
+    elif nw.dependencies.is_polars_dataframe(frame):
+        kinds = [*map(type, frame.dtypes)]
+        others = {kind for kind in set(kinds) if kind.__name__ not in _PLAIN_POLARS}
+    else:
+        return set(range(frame.shape[1]))
+    return {at for at, kind in enumerate(kinds) if kind in others} if others else set()
 
 
-def _plain_values(frame: Any, chosen: list[int]) -> Rows:
+def _plain_values(frame: Any, chosen: Sequence[int]) -> Rows:
     is_pandas = nw.dependencies.is_pandas_dataframe(frame)
-    is_whole = chosen == list(range(frame.shape[1]))
+    is_whole = chosen == range(frame.shape[1])
     if not _is_long(frame.shape[0], len(chosen)):
         picked = frame if is_whole else (frame.iloc if is_pandas else frame)[:, chosen]
         return np.asarray(picked.to_numpy())

@@ -40,8 +40,6 @@ def listed(columns: Any) -> list[Any]:
 
 def find_columns(columns: Any, names: Sequence[str]) -> list[int]:
     """Return the positions of columns given by name, or by position from 0. A name wins."""
-    if isinstance(columns, list) and columns == names:
-        return list(range(len(names)))
     known = {name: position for position, name in enumerate(names)}
     positions = []
     for column in listed(columns):
