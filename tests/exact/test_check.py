@@ -228,3 +228,10 @@ def test_a_miscopied_matrix_is_shown_as_it_was_given():
     text = check({"data": "2,1; 1,2", "matrix": True, "covariance": "2,1; 1,3"}).to_text()
     assert "We are given" in text
     assert "n − 1" not in text
+
+
+@pytest.mark.parametrize("data", ["a\0.csv", "\x1bc.csv", "\u202e"])
+def test_control_characters_in_the_data_are_spelt_out(data):
+    with pytest.raises(MainaxisError, match="is not a number") as error:
+        check({"data": data, "mean": [1]})
+    assert all(line.isprintable() for line in str(error.value).split("\n"))

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from mainaxis.document import Document, Heading
-from mainaxis.exact import picture as drawing
+import numpy as np
+
+from mainaxis.arrays import Floats
+from mainaxis.document import Document, Figure, Heading
+from mainaxis.errors import InputError
 from mainaxis.exact.readable import Readable
 from mainaxis.exact.reading import Layout, read_points
 from mainaxis.exact.real import Nested, Real
 from mainaxis.exact.steps import solution_document
 from mainaxis.exact.working import Working
-from mainaxis.fit import NComponents
+from mainaxis.fit import NComponents, pca
 from mainaxis.messages import say, translated
 from mainaxis.names import variable_names
 from mainaxis.result import Missing, checked_missing
@@ -59,29 +63,6 @@ def explain(
     return Solution(Working(points, n_components, scale=scale, ddof=ddof, matrix=matrix), lang)
 
 
-class _Quantity:
-    """An attribute of a solution, whose numbers become SymPy's when it is first read."""
-
-    def __init__(self, compute: Callable[[Working], Any], needs_samples: bool = False) -> None:
-        self._compute, self._needs_samples = compute, needs_samples
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, solution: Solution | None, owner: type) -> Any:
-        if solution is None:
-            return self
-        value = self.converted(solution._working, lambda number: number.to_sympy())
-        return solution.__dict__.setdefault(self._name, value)
-
-    def converted(self, working: Working, convert: Callable[[Real | Nested], Any]) -> Any:
-        def each(value: Any) -> Any:
-            return convert(value) if isinstance(value, Real | Nested) else list(map(each, value))
-
-        absent = self._needs_samples and not working.has_samples
-        return None if absent else each(self._compute(working))
-
-
 def _components(work: Working) -> list[list[Real | Nested]]:
     return [list(map(each.normalised, each.direction)) for each in work.components[: work.k]]
 
@@ -95,6 +76,20 @@ def _scores(work: Working) -> list[Any]:
         for each in work.components[: work.k]
     ]
     return list(zip(*columns, strict=True))
+
+
+class _Quantity(cached_property[Any]):
+    """An attribute of a solution, whose numbers become SymPy's when it is first read."""
+
+    def __init__(self, compute: Callable[[Working], Any], needs_samples: bool = False) -> None:
+        super().__init__(lambda own: self.of(own._working, lambda number: number.to_sympy()))
+        self._compute, self._needs_samples = compute, needs_samples
+
+    def of(self, work: Working, convert: Callable[[Real | Nested], Any]) -> Any:
+        def each(value: Any) -> Any:
+            return convert(value) if isinstance(value, Real | Nested) else list(map(each, value))
+
+        return None if self._needs_samples and not work.has_samples else each(self._compute(work))
 
 
 class Solution(Readable):
@@ -130,33 +125,57 @@ class Solution(Readable):
         """Whether the eigenvalues and the components are exact."""
         return all(each.eigenvalue.exact and each.square.exact for each in self._working.components)
 
-    @property
+    @cached_property
     def has_picture(self) -> bool:
-        return drawing.can_draw(self._working)
+        work = self._working
+        # Samples may differ only in digits that a float does not have.
+        return work.has_samples and work.p > 1 and bool(np.ptp(self._floats, axis=0).any())
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the samples and their projections, and return the matplotlib axes."""
-        return drawing.draw(self._working, self.lang, ax)
+        if not self.has_picture:
+            raise InputError(
+                "There is no picture of this: it needs samples of at least two variables, far "
+                "enough apart to be seen."
+            )
+        from mainaxis.plot import projection
+
+        # The numeric axes are the exact ones, as both keep the same rules for signs and ties.
+        work, data = self._working, self._floats
+        result = pca(
+            data, 1 if work.p == 3 and work.k == 1 else None, scale=work.scale, ddof=work.ddof
+        )
+        named = replace(result, names=work.points.names or None)
+        return projection(named, data, ax, self.lang, labels=work.points.labels or None)
 
     def save_plot(self, path: str | os.PathLike[str]) -> None:
         """Write the picture as PNG, SVG or PDF, by the suffix of ``path``."""
-        from mainaxis.plot import save
+        from mainaxis.plot import offscreen, save
 
-        save(drawing.drawn_offscreen(self._working, self.lang), path)
+        with offscreen():
+            save(self.plot(), path)
 
     def document(self, *, draw: bool = False, picture: str = "") -> Document:
-        document = solution_document(self._working, self.lang)
+        work, drawing = self._working, ""
+        document = solution_document(work, self.lang)
         if not ((draw or picture) and self.has_picture):
             return document
-        figure = drawing.figure(self._working, self.lang, embed=draw, path=picture)
-        heading = Heading(say("explain.title_picture", self.lang))
-        return document._replace(blocks=[*document.blocks, heading, figure])
+        if draw:
+            from mainaxis.plot import offscreen, svg
+
+            with offscreen():
+                drawing = svg(self.plot())
+        on_axis = work.p == 2 or work.k == 1
+        key = "picture_scores" if work.p > 3 else "picture" if on_axis else "picture_plane"
+        heading, caption = (say(f"explain.{each}", self.lang) for each in ("title_picture", key))
+        blocks = [*document.blocks, Heading(heading), Figure(drawing, caption, picture)]
+        return document._replace(blocks=blocks)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the quantities with each number as a string, such as ``"3*sqrt(2)/2"``."""
         work = self._working
         quantities = {
-            name: each.converted(work, lambda number: number.expression())
+            name: each.of(work, lambda number: number.expression())
             for name, each in vars(Solution).items()
             if isinstance(each, _Quantity)
         }
@@ -170,3 +189,7 @@ class Solution(Readable):
             "projected_on": work.projected_on if work.has_samples else None,
             "notes": [translated(note, self.lang) for note in work.notes],
         }
+
+    @property
+    def _floats(self) -> Floats:
+        return np.array(self._working.points.rows, dtype=float)

@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from math import lcm
-from numbers import Integral
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from mainaxis.exact import limits, polynomial
 from mainaxis.exact.eigen import Component, Eigenspace, eigenspaces, projector_on
 from mainaxis.exact.reading import Points
 from mainaxis.exact.real import Real, Rows, Vector, diagonal, dot, floats, total
-from mainaxis.fit import NComponents, pca_from_matrix
+from mainaxis.fit import NComponents, pca_from_matrix, require_rows
 
 # Past this many digits in its constant term, nobody could read the polynomial or wait for factors.
 _POLYNOMIAL_DIGITS = 800
@@ -190,11 +189,7 @@ class Working:
                 "PCA needs at least two samples, and there is one. "
                 'Separate typed points by semicolons, as in "2,4; 3,3; 4,2".'
             )
-        if not isinstance(self.ddof, Integral) or not 0 <= self.ddof < self.n:
-            raise InputError(
-                f"ddof must be a whole number from 0 to {self.n - 1}, so that the divisor "
-                f"n − ddof is positive, not {self.ddof!r}. Use 1 to divide by n − 1, or 0 for n."
-            )
+        require_rows(self.n, self.n, self.ddof)
         return self.n - int(self.ddof)
 
     def _check_variances(self) -> None:

@@ -130,9 +130,8 @@ def _parts(step: str, entry: Any, working: Working) -> list[Part]:
     if step == "eigenvalues":
         return [Part(step, written.spectrum(entry))]
     if step not in BY_COMPONENT:
-        return [
-            Part(step, written.symmetric(entry, is_one_r=step == "correlation" and working.p == 2))
-        ]
+        may_be_r = step == "correlation" and working.p == 2
+        return [Part(step, written.symmetric(entry, may_be_r))]
     if isinstance(entry, Mapping):
         vectors = {_position(name): written.vector(each) for name, each in entry.items()}
         if len(vectors) < len(entry):

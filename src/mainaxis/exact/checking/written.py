@@ -58,10 +58,10 @@ def spectrum(entry: Any) -> Written:
     return Written(values[order := np.argsort(-values)], room[order])
 
 
-def symmetric(entry: Any, is_one_r: bool) -> Written:
+def symmetric(entry: Any, may_be_r: bool) -> Written:
     """A symmetric matrix may be given by its lower triangle, and two variables' by their r."""
     rows = _rows(_amounts(entry, "+-"))
-    if is_one_r and len(rows) == len(rows[0]) == 1:
+    if may_be_r and len(rows) == len(rows[0]) == 1:
         rows = [[Amount(1)], [rows[0][0], Amount(1)]]
     return _rectangle(mirrored(rows) if is_triangle(rows) else rows)
 

@@ -25,7 +25,7 @@ def names_a_file(data: object) -> bool:
     if len(data) > 4096 or "\n" in data or not data.strip():
         return False
     named = re.search(r"\.(?![eE][0-9])[A-Za-z]\w*$|^[^\d,;()\[\]]+$", data)
-    return bool(named and ";" not in data) or os.path.exists(data)
+    return bool(named and ";" not in data and data.isprintable()) or os.path.exists(data)
 
 
 def from_text(text: str, layout: Layout) -> Points:

@@ -19,6 +19,7 @@ PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
 )
 DECIMAL = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 NUMBER = rf"[-+]?(?>{DECIMAL})(?: */ *[-+]?(?>{DECIMAL}))?+"
+EXAMPLE = 'Type points as in "2,4; 3,3; 4,2" or "(2,4) (3,3) (4,2)".'
 CLOSING = dict(zip("([{", ")]}", strict=True))
 
 
@@ -50,7 +51,7 @@ def quoted(text: str) -> str:
     return f"'{printable(text[:30])}{'…' * (len(text) > 30)}'"
 
 
-def pointed(text: str, position: int, problem: str, advice: str) -> InputError:
+def pointed(text: str, position: int, problem: str, advice: str = EXAMPLE) -> InputError:
     """Return an error that shows ``text`` with a caret under ``position``."""
     start = text.rfind("\n", 0, position) + 1
     before = "…" * (position - start > 36) + printable(text[max(start, position - 36) : position])

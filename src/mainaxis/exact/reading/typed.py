@@ -12,6 +12,7 @@ from mainaxis.exact import limits
 from mainaxis.exact.reading.points import is_triangle
 from mainaxis.exact.reading.spelling import (
     CLOSING,
+    EXAMPLE,
     NUMBER,
     PLAIN,
     is_number,
@@ -33,7 +34,6 @@ _IN_BRACKETS = re.compile(rf"[(\[{{] *+{_SEVERAL}[,; ]*+[)\]}}]")
 _TYPED_START = re.compile(
     rf"\s*+(?:[\[{{][\s(\[{{]*+{NUMBER}|\( *+{_SEVERAL}|{NUMBER}(?:[, ]++{NUMBER})++ *+;\s)"
 )
-_EXAMPLE = 'Type points as in "2,4; 3,3; 4,2" or "(2,4) (3,3) (4,2)".'
 
 
 class _Token(NamedTuple):
@@ -64,7 +64,7 @@ def parse_rows(text: str, *, triangle: bool = False) -> list[list[Fraction]]:
     """Return the rows of ``text``. They are equally long or, if ``triangle``, may grow by one."""
     rows = list(_rows(text))
     if not rows:
-        raise InputError(f"There are no numbers in the data. {_EXAMPLE}")
+        raise InputError(f"There are no numbers in the data. {EXAMPLE}")
     rows = _split_at_spaces(text, rows)
     numbers = [[token for token in row if token.kind == "number"] for row in rows]
     lengths = [len(row) for row in numbers]
@@ -88,9 +88,8 @@ def _is_typed(plain: str) -> bool:
     The reader of tables must not see such a line: to an accountant, (2,4) is −2.4.
     """
     rests = (_IN_BRACKETS.subn("", line) for line in plain.split("\n"))
-    return bool(_TYPED_START.match(plain)) or any(
-        n and not rest.strip(" ,;.[]ᵀ") for rest, n in rests
-    )
+    only_points = (count and not rest.strip(" ,;.[]ᵀ") for rest, count in rests)
+    return bool(_TYPED_START.match(plain)) or any(only_points)
 
 
 def _is_header(plain: str) -> bool:
@@ -136,9 +135,7 @@ def _rows(text: str) -> Iterator[list[_Token]]:
         token = _Token(found.lastgroup or "", found[0], found.start())
         if token.kind == "stray":
             word = quoted(text[token.start : found.end()])
-            raise pointed(
-                text, token.start, f"{word} is not a number such as 3, 0.5 or 7/2.", _EXAMPLE
-            )
+            raise pointed(text, token.start, f"{word} is not a number such as 3, 0.5 or 7/2.")
         if token.kind == "number":
             _check_leading_zero(text, row, token)
             row.append(token)
@@ -149,9 +146,7 @@ def _rows(text: str) -> Iterator[list[_Token]]:
                 )
         elif token.kind == "comma":
             if row and row[-1].kind == "comma":
-                raise pointed(
-                    text, token.start, "A number is missing between two commas.", _EXAMPLE
-                )
+                raise pointed(text, token.start, "A number is missing between two commas.")
             row += [token] if row else []
         else:
             _match_brackets(text, opened, token)
@@ -159,14 +154,14 @@ def _rows(text: str) -> Iterator[list[_Token]]:
                 yield row[:-1] if row[-1].kind == "comma" else row
             row = []
     if opened:
-        raise pointed(text, opened[-1].start, "This bracket is never closed.", _EXAMPLE)
+        raise pointed(text, opened[-1].start, "This bracket is never closed.")
 
 
 def _match_brackets(text: str, opened: list[_Token], token: _Token) -> None:
     if token.kind == "open":
         opened.append(token)
     elif token.kind == "close" and (not opened or CLOSING[opened.pop().text] != token.text):
-        raise pointed(text, token.start, "This bracket closes none of its kind.", _EXAMPLE)
+        raise pointed(text, token.start, "This bracket closes none of its kind.")
 
 
 def _check_leading_zero(text: str, row: list[_Token], token: _Token) -> None:
