@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 from mainaxis.errors import InputError, TooLargeError
 from mainaxis.files import limits
 from mainaxis.files.formats import npy, parquet
+from mainaxis.files.formats import workbook as workbooks
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.square import matrix_kind, read_matrix
 from mainaxis.files.table import open_table
@@ -72,6 +73,16 @@ def test_workbook_limits(book, monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 1000)
     with pytest.raises(TooLargeError, match="unpacks"):
         open_table(book(Data=[[1, 5], [4, 2]]))
+
+
+def test_an_old_workbook_cannot_take_the_process_down(saved, monkeypatch):
+    path = saved(b"\xd0\xcf\x11\xe0" + bytes(600), "old.xls")
+    with pytest.raises(InputError, match="Cannot read") as plain:
+        open_table(path)
+    assert "claims" not in str(plain.value)
+    monkeypatch.setattr(workbooks, "_TRIAL", "import os; os._exit(134)")
+    with pytest.raises(InputError, match="claims more cells"):
+        open_table(path)
 
 
 def test_parquet_of_every_kind_of_column(tmp_path, monkeypatch):

@@ -91,6 +91,7 @@ def test_no_damage_goes_unnoticed(model):
         ({"rounding": 10**400}, "damaged .*rounding"),
         ({"missing": "guess"}, "damaged .*missing"),
         ({"limits": {"q": 10**400}}, "damaged"),
+        ({"limits": {"t2_new": 0}}, "damaged .*limits"),
     ],
 )
 def test_a_wrong_record_is_refused(model, changes, message):
@@ -103,6 +104,21 @@ def test_a_wrong_record_is_refused(model, changes, message):
 def test_arrays_that_no_fit_gives_are_refused(model, tmp_path, name, factor):
     np.save(tmp_path / "own.npy", getattr(mainaxis.load(model), name) * factor)
     with pytest.raises(InputError, match=f"damaged .* {name}"):
+        mainaxis.load(rewritten(model, {f"{name}.npy": (tmp_path / "own.npy").read_bytes()}))
+
+
+@pytest.mark.parametrize(
+    ("name", "factors", "blamed"),
+    [
+        ("deviations", [1, 1e-9, 1, 1], "deviations"),
+        ("deviations", 1e-9, "deviations"),
+        ("column_deviations", [1, 1e300, 1, 1], "deviations"),
+        ("mean_remainder", 1e300, "mean_remainder"),
+    ],
+)
+def test_arrays_that_contradict_each_other_are_refused(model, tmp_path, name, factors, blamed):
+    np.save(tmp_path / "own.npy", getattr(mainaxis.pca(DATA), name) * factors)
+    with pytest.raises(InputError, match=f"damaged .* {blamed}"):
         mainaxis.load(rewritten(model, {f"{name}.npy": (tmp_path / "own.npy").read_bytes()}))
 
 

@@ -50,6 +50,15 @@ def test_a_named_subtotal_may_add_up_in_only_one_column(read):
     assert_array_equal(read(rows)[1], DATA)
 
 
+def test_a_named_subtotal_of_rounded_rows(read):
+    rows = with_subtotals(DATA, 4, "Total {}", lambda own: own.sum(axis=0) * 1.02)
+    assert_array_equal(read(rows)[1], DATA)
+
+
+def test_a_short_subtotal_needs_to_lack_its_label(read):
+    assert_array_equal(read(with_subtotals(DATA, 2, ""))[1], DATA)
+
+
 def test_totals_of_subtotals(read):
     rows = []
     for half in (DATA[:180], DATA[180:]):

@@ -18,6 +18,7 @@ FORMAT, VERSION = "mainaxis-model", 1
 _RECORD = "model.json"
 _ARRAYS = ("components", "deviations", "column_deviations", "mean", "mean_remainder")
 _FILLING = "filling"  # only a model that imputed has this array
+_LEAST_T2 = 1e-100  # a row's T² is divided by its limit
 _NUMBER, _NONE = (int, float), type(None)
 _VALUES: dict[str, tuple[type, ...]] = {
     "n_samples": (*_NUMBER, _NONE),
@@ -131,19 +132,26 @@ def _check_consistent(fields: dict[str, Any]) -> None:
 
 def _check_possible(fields: dict[str, Any]) -> None:
     """A file that was edited and packed again has good checksums, yet may hold nonsense."""
-    components, deviations, spreads = (fields[name] for name in _ARRAYS[:3])
+    components, deviations, spreads, mean, remainder = (fields[name] for name in _ARRAYS)
+    widest = 1 if fields["scaled"] else spreads.max()
     with np.errstate(all="ignore"):
         is_possible = {
             "components": np.allclose(np.linalg.norm(components, axis=1), 1, atol=1e-3),
             "column_deviations": spreads.min() >= 0 < spreads.max(),
-            "deviations": deviations.min() >= 0 < deviations[0]
-            and deviations.max() <= 2 * len(spreads) * (1 if fields["scaled"] else spreads.max()),
+            # They fall, from one that is at least the widest column's and at most that of all.
+            "deviations": deviations.min() >= 0
+            and (np.diff(deviations) <= 1e-3 * deviations[0]).all()
+            and 0.5 <= deviations[0] / widest <= 2 * len(spreads),
+            "mean_remainder": (np.abs(remainder) <= 1e-6 * np.abs(mean) + spreads).all(),
             "ddof": fields["ddof"] >= 0,
             "n_samples": fields["n_samples"] is None
             or fields["ddof"] < float(fields["n_samples"]) < np.inf,
             "rounding": 0 <= fields["rounding"] < 1,
             "missing": fields["missing"] in ("error", "drop", "impute"),
-            "limits": all(float(limit) >= 0 for limit in fields["limits"].values()),
+            "limits": all(
+                float(limit) >= (_LEAST_T2 if name.startswith("t2") else 0)
+                for name, limit in fields["limits"].items()
+            ),
         }
     if faulty := [name for name, holds in is_possible.items() if not holds]:
         raise ValueError(f"no fit gives such {faulty[0]}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mainaxis.arrays import Array
 from mainaxis.files.sheet import Piece
 
 _RUN = 50  # consecutive rows, so that a counter still counts
-_MOST_RUNS, _MOST_CELLS = 100, 500_000
+_MOST_RUNS, _MOST_CELLS = 50, 500_000
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, stay evenly spread however many there are
 
 
@@ -34,12 +35,12 @@ class Survey:
             np.zeros(width, np.int64) if piece.is_complete else np.isnan(piece.values).sum(axis=0)
         )
         self.gaps = self.gaps + gaps[:width]
-        for run in range(start // _RUN, -(-self.height // _RUN)) if positions else ():
-            if _rank(key := (self._part, run)) <= self._worst_rank:
-                rows = slice(max(0, run * _RUN - start), (run + 1) * _RUN - start)
-                cells = zip(*(piece.cells(at, rows) for at in positions), strict=True)
-                self._runs.setdefault(key, []).extend(cells)
-                self._thin()
+        runs = np.arange(start // _RUN, -(-self.height // _RUN) if positions else 0)
+        for run in runs[_rank((self._part, runs)) <= self._worst_rank].tolist():
+            rows = slice(max(0, run * _RUN - start), (run + 1) * _RUN - start)
+            cells = zip(*(piece.cells(at, rows) for at in positions), strict=True)
+            self._runs.setdefault((self._part, run), []).extend(cells)
+        self._thin()
 
     def merge(self, later: Survey) -> Survey:
         merged = Survey(self.watched)
@@ -61,6 +62,7 @@ class Survey:
             self._worst_rank = max(map(_rank, self._runs))
 
 
-def _rank(key: tuple[int, int]) -> float:
+def _rank(key: tuple[int, Any]) -> Any:
+    """The runs of lowest rank are kept."""
     part, run = key
     return (part * 1009 + run) * _GOLDEN % 1

@@ -9,27 +9,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import deepcopy
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mainaxis.arrays import Array
 from mainaxis.files import limits
 from mainaxis.files.cells import Row
-from mainaxis.files.formats.dialect import Dialect, find_dialect
+from mainaxis.files.formats.dialect import find_dialect
 from mainaxis.files.formats.text import Text
 from mainaxis.files.grid import Grid, Turned
-from mainaxis.files.layout.totals import Totals
 from mainaxis.files.options import ReadOptions
-from mainaxis.files.sheet import PIECE_CELLS, Piece, Request, Sheet
+from mainaxis.files.sheet import Piece, Request, Sheet
 from mainaxis.messages import Note
 
-if TYPE_CHECKING:
-    from mainaxis.files.formats.frames import Draft
-
-_WIDEST_FRAME = 2_000  # beyond it, Polars spends longer on the columns than on the cells
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", " ": "spaces"}
 
 
@@ -63,7 +55,6 @@ class Delimited(Grid):
         head, first_line, is_whole = _head(text, options)
         self._text, self._dialect = text, find_dialect(head, options.sep)
         self._line_after_head = first_line + _count_lines(head)
-        self._tries_numbers = True
         rows = list(self._dialect.rows(head, first_line, text.name))
         separator = self._dialect.separator
         super().__init__(text.name, rows, options, separator, is_whole=is_whole)
@@ -82,95 +73,23 @@ class Delimited(Grid):
         if self.is_sampled_whole:
             yield from super().pieces(request)
             return
-        from mainaxis.files.formats import frames
+        from mainaxis.files.formats.bulk import Bulk
 
         chunks = self._text.chunks()
         next(chunks)
         yield self.piece(self.rows, request, self._text.share_read)
+        bulk = Bulk(self, self._dialect, request)
         line, totals = self._line_after_head, deepcopy(self.totals)
-        for (chunk, is_last), drafted in frames.ahead(partial(self._draft, request), chunks):
-            if drafted is None:
+        for (chunk, is_last), parsed in bulk.parsed(chunks):
+            if parsed is None:
                 text = chunk.decode()
                 rows = list(self._dialect.rows(text, line, self.name))
                 rows = self.without_totals(self.without_remarks(rows, is_last=is_last), totals)
                 yield self.piece(rows, request, self._text.share_read)
                 line += _count_lines(text)
             else:
-                lines = np.arange(line, line := line + len(drafted.values))
-                yield from self._finished(drafted, lines, request, totals)
-
-    def _finished(
-        self, drafted: Draft, lines: Array, request: Request, totals: Totals
-    ) -> Iterator[Piece]:
-        """Yield a chunk that Polars parsed, without its totals, in equal pieces."""
-        from mainaxis.files.formats import frames
-
-        if found := totals.among(*frames.signs_of_totals(drafted, self, request, self.clues)):
-            self.note_totals([*map(_row, lines[found].tolist(), drafted.frame[found].rows())])
-            kept = np.delete(np.arange(len(lines)), found)
-            drafted, lines = drafted.only(kept), lines[kept]
-        step = len(lines) // (1 + drafted.values.size // PIECE_CELLS) + 1
-        for start in range(0, len(lines), step):
-            rows, share = slice(start, start + step), self._text.share_read
-            yield frames.finish(drafted.only(rows), self, request, lines[rows], share)
-
-    def _draft(self, request: Request, item: tuple[bytes, bool]) -> Draft | None:
-        """Parse a chunk with Polars, or return None if it needs a closer look."""
-        import polars as pl
-
-        from mainaxis.files.formats.frames import draft
-
-        chunk, is_last = item
-        separator, width = self._dialect.separator, len(self.names)
-        is_simple = self._dialect == Dialect(separator) and separator.isascii()
-        if is_last or width > _WIDEST_FRAME or not is_simple:
-            return None
-        if separator == " " and b'"' not in chunk:
-            chunk = _squeezed(chunk)
-        numbers = self.numbers
-        # Polars would take a thousands point for a decimal one, even among decimal commas.
-        as_numbers = self._tries_numbers and (numbers.trusts_points or b"." not in chunk)
-        numeric = set(request.numeric) - {*request.text, *numbers.units, *numbers.grouped}
-        numeric = numeric if as_numbers else set()
-        schema = {str(at): pl.Float64 if at in numeric else pl.String for at in range(width)}
-        try:
-            # Every column is parsed, since Polars does not check the fields that it skips.
-            frame = pl.read_csv(
-                chunk,
-                has_header=False,
-                separator=separator,
-                schema=schema,
-                decimal_comma=numbers.decimal == "," != separator,
-            )
-        except (pl.exceptions.PolarsError, OSError):
-            if not as_numbers:
-                return None
-            self._tries_numbers = False  # "NA" or "$5": from here on, read the cells as text
-            return self._draft(request, item)
-        drafted = draft(frame, self, request)
-        return drafted if self._is_regular(chunk, drafted) else None
-
-    def _is_regular(self, chunk: bytes, drafted: Draft) -> bool:
-        """Whether each line gave one row of data. Polars pads short and blank lines with nulls."""
-        frame, separator = drafted.frame, self._dialect.separator
-        codes = np.frombuffer(chunk, np.uint8)
-        if np.count_nonzero(codes == ord("\n")) != frame.height:
-            return False
-        if not drafted.is_complete:
-            gaps = np.isnan(drafted.values)
-            rows = [_row(0, cells) for cells in frame[np.flatnonzero(gaps.all(axis=1))].rows()]
-            if len(self.without_remarks(rows, is_last=False)) < len(rows):
-                return False
-        if frame[:, -1].null_count() == 0:
-            return True
-        is_separator = codes == ord(separator)
-        if b'"' in chunk:
-            is_separator &= ~np.logical_xor.accumulate(codes == ord('"'))
-        return bool(np.count_nonzero(is_separator) == frame.height * (frame.width - 1))
-
-
-def _row(line: int, cells: tuple[object, ...]) -> Row:
-    return Row(line, ["" if cell is None else str(cell) for cell in cells])
+                lines = np.arange(line, line := line + len(parsed.drafted.values))
+                yield from bulk.pieces(parsed, lines, totals, self._text.share_read)
 
 
 def _head(text: Text, options: ReadOptions) -> tuple[str, int, bool]:
@@ -182,11 +101,3 @@ def _head(text: Text, options: ReadOptions) -> tuple[str, int, bool]:
 
 def _count_lines(text: str) -> int:
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
-
-
-def _squeezed(chunk: bytes) -> bytes:
-    """Return aligned text with one space between cells and none at the ends of a line."""
-    codes = np.frombuffer(chunk.replace(b"\t", b" ").replace(b"\r\n", b"\n"), np.uint8)
-    is_spare = codes == ord(" ")
-    is_spare[1:] &= codes[:-1] <= ord(" ")
-    return bytes(codes[~is_spare]).replace(b" \n", b"\n")

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.files.layout.totals import ANY_WORD, Clues
 from mainaxis.files.sheet import EVERY_ROW, Piece, Request, Sheet
-
-_AHEAD = 2
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 
 class Draft(NamedTuple):
@@ -32,13 +25,13 @@ class Draft(NamedTuple):
         return Draft(self.frame[rows], self.values[rows], self.is_complete)
 
 
-def draft(frame: pl.DataFrame, sheet: Sheet, request: Request) -> Draft:
+def draft(frame: pl.DataFrame, sheet: Sheet, positions: Sequence[int]) -> Draft:
     """Read the plain numbers. ``frame`` names its columns by their positions in the sheet."""
-    names = [str(at) for at in request.numeric]
+    names = [str(at) for at in positions]
     numeric = frame if names == frame.columns else frame.select(names)
     if pl.String in numeric.dtypes:
         numbers = sheet.numbers
-        dressed = {*numbers.units, *numbers.grouped} & set(request.numeric)
+        dressed = {*numbers.units, *numbers.grouped} & set(positions)
         numeric = numeric.with_columns(
             _undressed(pl.col(str(at)), numbers.units.get(at, ""), numbers.decimal)
             for at in dressed
@@ -67,43 +60,13 @@ def finish(drafted: Draft, sheet: Sheet, request: Request, lines: Array, share: 
             series = frame[str(position)]
             is_text = series.dtype == pl.String
             rows = np.flatnonzero(unread[:, column] if is_text else np.isinf(values[:, column]))
-            cells = _texts(series.gather(rows))
+            cells = texts(series.gather(rows))
             distinct = cells.arg_unique().sort()
             read = sheet.convert(cells[distinct].to_list(), lines[rows[distinct]], [position])
             if len(rows):
                 values[rows, column] = cells.replace_strict(cells[distinct], read[:, 0]).to_numpy()
     is_complete = drafted.is_complete or not np.isnan(values).any()
     return Piece(values, partial(_column, frame), lines, share, is_complete)
-
-
-def signs_of_totals(
-    drafted: Draft, sheet: Sheet, request: Request, clues: Clues
-) -> tuple[Floats, Array]:
-    """Return what `Clues.read` does for rows of text."""
-    frame, looks = drafted.frame, np.zeros(drafted.frame.height, np.int8)
-    for at in clues.searched:
-        if (cells := frame[str(at)]).dtype == pl.String:
-            worded = cells.filter(cells.str.contains(ANY_WORD)).unique()
-            if found := {cell: int(clues.look_of(cell, at)) for cell in worded}:
-                looks = np.maximum(looks, cells.replace_strict(found, default=0).to_numpy())
-    if request.numeric[:: clues.step] == clues.summed:
-        values, is_complete = drafted.values[:, :: clues.step], drafted.is_complete
-    else:
-        _, values, is_complete = draft(frame, sheet, Request(clues.summed))
-    return values if is_complete else np.nan_to_num(values), looks
-
-
-def ahead(work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[tuple[Item, Done]]:
-    """Yield each item with its result, in order, while threads work on the next few."""
-    pending: deque[tuple[Item, Future[Done]]] = deque()
-    with ThreadPoolExecutor(_AHEAD) as pool:
-        for item in items:
-            pending.append((item, pool.submit(work, item)))
-            if len(pending) > _AHEAD:
-                oldest, future = pending.popleft()
-                yield oldest, future.result()
-        for item, future in pending:
-            yield item, future.result()
 
 
 def _undressed(cells: pl.Expr, unit: str, decimal: str | None) -> pl.Expr:
@@ -119,8 +82,9 @@ def _undressed(cells: pl.Expr, unit: str, decimal: str | None) -> pl.Expr:
 
 
 def _column(frame: pl.DataFrame, position: int, rows: slice = EVERY_ROW) -> list[str]:
-    return _texts(frame[str(position)][rows]).to_list()
+    return texts(frame[str(position)][rows]).to_list()
 
 
-def _texts(series: pl.Series) -> pl.Series:
-    return series.cast(pl.String).fill_null("")
+def texts(series: pl.Series) -> pl.Series:
+    cells = series.cast(pl.String)
+    return cells.fill_null("") if cells.has_nulls() else cells

@@ -68,7 +68,7 @@ class Parquet(Sheet):
         for start in range(0, self.height, step):
             for frame in self._slice(request, start, step).iter_slices(piece):
                 lines = np.arange(line, line := line + frame.height)
-                drafted = frames.draft(frame, self, request)
+                drafted = frames.draft(frame, self, request.numeric)
                 yield frames.finish(drafted, self, request, lines, (line - 1) / self.height)
 
     def first_rows(self, count: int) -> list[list[str]]:

@@ -83,8 +83,7 @@ class Text:
             wanted = HEAD_BYTES
             while wanted:
                 try:
-                    # A whole last line, so that no character is shown to the detector in half.
-                    block = stream.read(wanted) + stream.readline(TAIL_BYTES)
+                    block = _whole_lines(stream, wanted, can_seek=not packer)
                 except Exception as error:  # each packer has errors of its own
                     raise InputError(
                         f"Cannot read {self.name}: {error}. It is damaged or incomplete; "
@@ -93,6 +92,16 @@ class Text:
                 self.share_read = raw.tell() / size
                 yield block
                 wanted = CHUNK_BYTES if block else 0
+
+
+def _whole_lines(stream: IO[bytes], size: int, *, can_seek: bool) -> bytes:
+    """Read on to a line's end, which splits no character and leaves nothing to carry over."""
+    if not can_seek:
+        return stream.read(size) + stream.readline(TAIL_BYTES)
+    start = stream.seek(size, 1) - size  # looking ahead spares the copy that + makes
+    size += len(stream.readline(TAIL_BYTES))
+    stream.seek(start)
+    return stream.read(size)
 
 
 def _is_plain(data: bytes) -> bool:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import subprocess
+import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,10 +23,16 @@ from mainaxis.files.options import ReadOptions
 from mainaxis.files.sheet import Sheet
 from mainaxis.messages import Note
 
+# Damage can make the library ask for so much memory that it aborts its process.
+_TRIAL = """
+import fastexcel, sys
+book = fastexcel.read_excel(open(sys.argv[1], "rb").read())
+sheets = (book.load_sheet(title, n_rows=0) for title in book.sheet_names)
+sys.exit(2 * any(sheet.total_height * sheet.width > 65_536 * 256 for sheet in sheets))
+"""
+_FAR_CELL = "Delete any stray cell far from the table, or save the sheet as CSV."
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(
-    rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*[^/>]>|<(?:\w+:)?c r="([A-Z]+)(\d+)">'
-)
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 
 
 def open_sheet(path: Path, name: str, options: ReadOptions) -> Sheet:
@@ -41,19 +49,19 @@ def all_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], No
 def _sheet_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], str, list[str]]:
     """Return the rows of the chosen sheet, or of the first with a table, its name and notes."""
     with _reported(name):
-        _check_size(path, name)
+        if zipfile.is_zipfile(path):
+            _check_size(path, name)
+        else:
+            _try_apart(path)
         book = fastexcel.read_excel(path.read_bytes())  # by content: the suffix may be wrong
         titles = book.sheet_names
-        found: tuple[list[Row], str] | None = None
-        tried = titles if options.sheet is None else [_chosen(options.sheet, titles, name)]
-        for title in tried:
-            rows = _rows(book, title, even_hidden=options.sheet is not None)
-            if rows and found is None:
-                found = rows, title
+        title, rows = titles[0], list[Row]()
+        for tried in titles if options.sheet is None else [_chosen(options.sheet, titles, name)]:
+            own = _rows(book, tried, even_hidden=options.sheet is not None)
+            if not rows or _holds_table(own):
+                title, rows = tried, own
             if _holds_table(rows):
-                found = rows, title
                 break
-    rows, title = found or ([], tried[0] if tried else "")
     others = [other for other in titles if other != title]
     notes: list[str] = []
     if others and options.sheet is None:
@@ -62,8 +70,8 @@ def _sheet_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row],
 
 
 def _chosen(sheet: str | int, titles: list[str], name: str) -> str:
-    for title in (*(t for t in titles if t == sheet), *titles):
-        if title.casefold() == str(sheet).casefold() and isinstance(sheet, str):
+    for title in titles if isinstance(sheet, str) else ():
+        if title.casefold() == str(sheet).casefold():  # no two sheets differ only in case
             return title
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(titles):
         return titles[int(sheet) - 1]
@@ -82,6 +90,7 @@ def _rows(book: fastexcel.ExcelReader, title: str, *, even_hidden: bool) -> list
 
     # fastexcel rounds a number that it gives as text, so numbers are asked for separately.
     sheet = loaded("string")
+    limits.check_held_cells(sheet.height * sheet.width, f"The sheet {title!r}", _FAR_CELL)
     if not (even_hidden or sheet.visible == "visible") or (shown := sheet.to_polars()).is_empty():
         return []
     height = shown.height
@@ -100,9 +109,14 @@ def _rows(book: fastexcel.ExcelReader, title: str, *, even_hidden: bool) -> list
     return [Row(at + 1, flat[at::height]) for at in range(height)]
 
 
+def _try_apart(path: Path) -> None:
+    """Open an old .xls in another process first."""
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, path], capture_output=True)
+    if trial.returncode not in (0, 1):  # 1 is an exception, which can be caught here too
+        raise ValueError("it claims more cells than there can be")
+
+
 def _check_size(path: Path, name: str) -> None:
-    if not zipfile.is_zipfile(path):
-        return  # the old format, which cannot pass 65,536 rows of 256 cells
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > limits.WORKBOOK_BYTES:
             raise TooLargeError(
@@ -111,11 +125,7 @@ def _check_size(path: Path, name: str) -> None:
             )
         for entry in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", entry):
-                limits.check_held_cells(
-                    _span(archive, entry),
-                    f"A sheet of {name}",
-                    "Delete any stray cell far from the table, or save the sheet as CSV.",
-                )
+                limits.check_held_cells(_span(archive, entry), f"A sheet of {name}", _FAR_CELL)
 
 
 def _span(archive: zipfile.ZipFile, entry: str) -> int:
@@ -128,7 +138,7 @@ def _span(archive: zipfile.ZipFile, entry: str) -> int:
         # The stated size is missing, or counts cells that are only formatted.
         width = height = 0
         while block and width * height <= limits.HELD_CELLS:
-            found = [(a or c, b or d) for a, b, c, d in _FILLED_CELL.findall(block)]
+            found = _FILLED_CELL.findall(block)
             width = max([width, *map(_column, {letters for letters, _ in found})])
             height = max(height, int(found[-1][1]) if found else 0)
             block = xml.read(1 << 22)

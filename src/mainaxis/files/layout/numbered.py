@@ -49,20 +49,22 @@ class NumberedRow:
         low, high = min(self._values), max(self._values)
         is_above_all = min(own) > 2 * high - low
         if self._is_only_series():
-            return is_above_all or self._is_unlike() or self._is_unlikely_series()
-        return is_above_all and len(own) >= _LONG_SERIES - 3
+            return is_above_all or self._is_far() or self._is_only_whole() or self._is_no_chance()
+        return is_above_all and len(own) > 4
 
     @property
     def doubt(self) -> str | None:
         """Why it may be a header, if it is not plainly one."""
         own, height = self._own, len(self._others)
         # Those who type a small table by hand often start it with 1, 2, 3.
-        is_count = len(own) > 2 + min(own, default=0) and height > 5
-        is_only_whole = height > 3 and not any(map(_are_whole, self._others))
-        if self._is_only_series() and (not _counts(own) or is_count or is_only_whole):
+        is_long = len(own) > 2 + min(own, default=0) and height > 5
+        has_no_peer = height > 3 and not any(map(_are_whole, self._others))
+        if self._is_only_series() and (not _counts(own) or is_long or has_no_peer):
             return "its numbers form a series, as names do"
-        is_telling = len(set(own)) == len(own) > 1 and height > 2
-        return "its numbers are unlike those below them" if is_telling and self._is_odd() else None
+        if len(set(own)) < max(2, len(own)) or height < 3:
+            return None
+        is_unlike = self._is_far() or (len(own) > 2 and height > 4 and self._is_only_whole())
+        return "its numbers are unlike those below them" if is_unlike else None
 
     @property
     def is_like_data(self) -> bool:
@@ -80,7 +82,7 @@ class NumberedRow:
             return False
         return bool(self._values) and 20 * len(alike) <= len(self._others)
 
-    def _is_unlikely_series(self) -> bool:
+    def _is_no_chance(self) -> bool:
         """Whether the table's own numbers would hardly ever fall into such a series."""
         own, values = self._own, self._values
         chance = math.prod((values.count(value) + 1) / (len(values) + 1) for value in own)
@@ -88,16 +90,11 @@ class NumberedRow:
             len(own) > 2 and _steps(own) == {1} and chance < _NO_CHANCE
         )
 
-    def _is_unlike(self) -> bool:
-        return self._is_far() or (_are_whole(self._own) and self._are_others_fractional())
-
-    def _is_odd(self) -> bool:
-        """As `_is_unlike`, but with no series to back it: three numbers must be written whole."""
-        is_written_whole = sum(cell.strip().isdigit() for cell in self._cells) == len(self._own) > 2
-        return self._is_far() or (is_written_whole and len(self._others) > 4 and self._is_unlike())
-
-    def _are_others_fractional(self) -> bool:
-        return 5 * sum(value.is_integer() for value in self._values) < len(self._values) > 3
+    def _is_only_whole(self) -> bool:
+        values, own = self._values, sum(cell.strip().isdigit() for cell in self._cells)
+        return own == len(self._own) and max(3, 5 * sum(map(float.is_integer, values))) < len(
+            values
+        )
 
     def _is_far(self) -> bool:
         # The range of a few rows says little about the next.

@@ -22,14 +22,16 @@ TOTAL = (
     r"|[合小] ?[计計]|[总總] ?[计計和]"
 )
 STATISTIC = r"mean|average|avg|median|std\.? ?(dev)?|st\.? ?dev|moyenne|平均值?|均值|标准差"
-# Polars searches for this too, so it keeps to the syntax that both engines know.
-ANY_WORD = rf"(?i)(^|[^a-z])({TOTAL}|{STATISTIC})([^a-z]|$)"
+# A cell that is worth a look. Polars searches for it too, so it keeps to what both engines know.
+CLUE = rf"(?i)^ *$|(^|[^a-z])({TOTAL}|{STATISTIC})([^a-z]|$)"
+_CLUE = re.compile(CLUE)
 _HAS_TOTAL = re.compile(rf"(?i)(^|[^a-z])({TOTAL})([^a-z]|$)")
 _NO_NAME = re.compile(rf"(?i)(?!total\W*$|sum\W*$)({TOTAL}|{STATISTIC})[:：]?")  # Total is a firm
 
-_MOST_SUMMED, _MOST_SEARCHED = 12, 4  # columns
+_MOST_SUMMED, _MOST_SEARCHED = 8, 3  # columns
 _LEVELS = 3  # subtotals, their totals, and the grand total
-_ROUNDING = 1e-3  # by which a printed total may miss the sum of the printed rows
+# By which a printed total may miss the sum of the printed rows: any, and one that is called so.
+_ROUNDING, _NAMED_ROUNDING = 1e-3, 0.05
 
 
 class Look(IntEnum):
@@ -45,29 +47,29 @@ class Clues:
     """Where the rows of one table would show that they are totals."""
 
     def __init__(self, rows: list[Row], numeric: list[int], width: int, decimal: str | None):
-        self.step = 1 + len(numeric) // (_MOST_SUMMED + 1)
-        self.summed = numeric[:: self.step]
-        self.searched = [at for at in range(width) if at == 0 or at not in numeric][:_MOST_SEARCHED]
+        measures = numeric[1:] if len(numeric) > 4 else numeric  # the first is often a counter
+        self.summed = measures[:: 1 + len(measures) // (_MOST_SUMMED + 1)]
+        self.searched = sorted({*range(width)} - {*numeric})[:_MOST_SEARCHED]
         self._decimal = decimal or decimal_mark(_cells(rows, self.summed))
         self._with_names = [at for at in self.searched if _are_names(_cells(rows, [at]))]
 
     def look_of(self, cell: str, position: int) -> Look:
         if position in self._with_names and _NO_NAME.fullmatch(cell.strip()):
             return Look.SURE
-        return Look.NAMED if _HAS_TOTAL.search(cell) else Look.PLAIN
+        if _HAS_TOTAL.search(cell):
+            return Look.NAMED
+        return Look.APART if position in self._with_names and not cell.strip() else Look.PLAIN
 
     def read(self, rows: list[Row]) -> tuple[Floats, Array]:
         """Return the numbers to add up, and each row's look."""
         looks = np.zeros(len(rows), int)
-        if self._with_names[:1] == [0]:
-            looks[[not row.cells[0].strip() for row in rows]] = Look.APART
         follows_blank = [after.line > row.line + 1 for row, after in pairwise(rows)]
         if not all(follows_blank):
             looks[1:][follows_blank] = Look.APART
         for at in self.searched:
             cells = _cells(rows, [at])
-            if re.search(ANY_WORD, "\n".join(set(cells))):
-                looks = np.maximum(looks, [self.look_of(cell, at) for cell in cells])
+            if found := {cell: self.look_of(cell, at) for cell in set(cells) if _CLUE.search(cell)}:
+                looks = np.maximum(looks, [found.get(cell, Look.PLAIN) for cell in cells])
         values = rough_values(_cells(rows, self.summed), self._decimal)
         return values.reshape(len(rows), len(self.summed)), looks
 
@@ -115,13 +117,20 @@ class Totals:
 
 def _adds_up(values: Floats, looks: Array, sums: Floats, counts: Floats) -> Array:
     """Return, for each level and row, whether the row is the total of those above it."""
-    matches = (np.abs(sums - values) < _ROUNDING * np.abs(values)).astype(int)
+    miss = np.abs(sums / values - 1)
+    is_near = miss < np.where(looks >= Look.NAMED, _NAMED_ROUNDING, _ROUNDING)[:, None]
     most = np.maximum(2, np.count_nonzero(values, axis=1) / 2)  # others may be rates or codes
-    is_apart = looks >= Look.APART
-    addends = np.where(counts >= np.where(is_apart, 2, 3)[:, None], counts, 0) * matches
-    by_numbers = (np.count_nonzero(addends, axis=2) >= most) & (is_apart | (addends.sum(2) >= 10))
-    by_name = (matches.sum(axis=2) >= most) | (addends >= 3).any(axis=2)
-    return np.asarray(by_numbers | (by_name & (looks >= Look.NAMED)))
+
+    def columns(is_equal: Array, fewest_rows: int) -> Array:
+        return np.asarray(np.count_nonzero(is_equal & (counts >= fewest_rows), axis=2))
+
+    addends = np.where(is_near & (counts >= 3), counts, 0).sum(axis=2)
+    if_plain = (columns(is_near, 3) >= most) & (addends >= 10)
+    if_apart = columns(is_near, 2) >= most
+    if_named = ((miss < _ROUNDING).sum(axis=2) >= most) | (columns(miss < _ROUNDING, 3) > 0)
+    return np.asarray(
+        if_plain | (if_apart & (looks >= Look.APART)) | (if_named & (looks >= Look.NAMED))
+    )
 
 
 def _cells(rows: list[Row], positions: Sequence[int]) -> list[str]:
