@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mainaxis.exact import limits
 from mainaxis.exact.reading import typed
 from mainaxis.exact.reading.points import Layout, Points
+from mainaxis.exact.reading.spelling import PLAIN, faults_in
 from mainaxis.files.options import ReadOptions, options_of
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def names_a_file(data: object) -> bool:
     if len(data) > 4096 or "\n" in data or not data.strip():
         return False
     named = re.search(r"\.(?![eE][0-9])[A-Za-z]\w*$|^[^\d,;()\[\]]+$", data)
-    return bool(named and ";" not in data) or os.path.exists(data)
+    return bool(named and ";" not in data and data.isprintable()) or os.path.exists(data)
 
 
 def from_text(text: str, layout: Layout) -> Points:
@@ -54,7 +55,7 @@ def from_file(path: Any, layout: Layout) -> Points:
     describes_a_table = replace(options, encoding=None, samples_in_columns=False) != ReadOptions()
     if len(files) > 1 or describes_a_table or not (text := _typed_text(files[0], options)):
         return from_tables(files, options, layout)
-    with typed.faults_in(files[0].name):
+    with faults_in(files[0].name):
         return _from_typed(text, layout)
 
 
@@ -75,5 +76,5 @@ def _typed_text(file: File, options: ReadOptions) -> str:
 
 def _from_typed(text: str, layout: Layout) -> Points:
     rows = typed.parse_rows(text, triangle=layout.matrix)
-    points = Points(rows, in_fractions="/" in text.translate(typed.PLAIN))
+    points = Points(rows, in_fractions="/" in text.translate(PLAIN))
     return points.transposed() if layout.samples_in_columns else points

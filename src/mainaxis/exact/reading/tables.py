@@ -10,7 +10,7 @@ from itertools import islice
 from mainaxis.errors import InputError
 from mainaxis.exact import limits
 from mainaxis.exact.reading.points import NO_VALUE, Layout, Points
-from mainaxis.exact.reading.typed import quoted
+from mainaxis.exact.reading.spelling import quoted
 from mainaxis.files.formats import File
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.square import matrix_in
