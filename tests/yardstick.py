@@ -5,6 +5,14 @@ import scipy.sparse
 from hard_cases import CentredSVD
 
 import mainaxis
+from mainaxis.kernels import jit
+
+HOSTS = {
+    "avx512": jit.Vectors(64, 32),
+    "avx2": jit.Vectors(32, 16),
+    "neon": jit.Vectors(16, 32),
+    "sse2": jit.Vectors(16, 16),
+}
 
 
 def decaying(n, p, seed=0, power=0.5):

@@ -1,4 +1,4 @@
-"""The compiled kernel against NumPy, and the threads that run it."""
+"""The compiled products against NumPy, and the threads that run them."""
 
 import _thread
 import multiprocessing
@@ -11,19 +11,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
-from yardstick import assert_matches_svd, decaying
+from yardstick import HOSTS, assert_matches_svd, decaying
 
 import mainaxis
-from mainaxis.kernels import cross, jit, threads
+from mainaxis.core.dense import Dense
+from mainaxis.kernels import cross, jit, product, threads
+from mainaxis.kernels.rows import Columns, Taken
+from mainaxis.kernels.sparse import sparse_products
+from mainaxis.sources.sparse import Sparse
 
-HOSTS = {
-    "avx512": jit.Vectors(64, 32),
-    "avx2": jit.Vectors(32, 16),
-    "neon": jit.Vectors(16, 32),
-    "sse2": jit.Vectors(16, 16),
-}
 LAYOUTS = {
     "rows": np.ascontiguousarray,
     "columns": np.asfortranarray,
@@ -36,6 +35,7 @@ LAYOUTS = {
 @pytest.fixture
 def always_compiled(monkeypatch):
     monkeypatch.setattr(cross, "_LEAST_COMPILED", 0)
+    monkeypatch.setattr(product, "_LEAST_COMPILED", 0)
 
 
 def assert_right(data, weighted=False, by_row=False, single=False):
@@ -80,6 +80,61 @@ def test_any_number_of_threads(monkeypatch, n_threads, shape):
     assert_right(np.random.default_rng(0).standard_normal(shape))
 
 
+def assert_thin_products_right(matrix, values, k, single=False, shifted=True):
+    rng = np.random.default_rng(k)
+    origin = rng.integers(0, 9, values.shape[1]).astype(float) * shifted
+    vectors, shift = rng.normal(size=(values.shape[1], k)), rng.normal(size=k)
+    rows, weights = values - origin, 1 if matrix.weights is None else matrix.weights[:, None]
+    scores = rows @ vectors - shift
+
+    def check(found, expected, single):
+        assert_allclose(found, expected, atol=(1e-5 if single else 1e-13) * abs(expected).max())
+
+    check(matrix.project(origin, vectors, shift, single), scores, matrix.dtype.char in "ef")
+    normal = matrix.normal(origin, vectors, shift, single)
+    check(normal.matrix, (weights * scores).T @ rows, single)
+    check(normal.sums, (weights * scores).sum(axis=0), single)
+    check(matrix.projected_scatter(origin, vectors, shift), (weights * scores).T @ scores, False)
+    check(matrix.column_sums(origin), np.sum([weights * rows, weights * rows**2], axis=1), False)
+
+
+@pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("layout", ["rows", "columns"])
+@pytest.mark.parametrize("host", HOSTS)
+def test_thin_products_at_every_vector_width(monkeypatch, host, layout):
+    monkeypatch.setattr(jit, "host_vectors", lambda: HOSTS[host])
+    for n, p, k, dtype in [(9, 1, 1, "f8"), (1031, 133, 29, "f8"), (13, 1100, 3, "f4")]:
+        values = LAYOUTS[layout](decaying(n, p).astype(dtype))
+        assert_thin_products_right(Dense(values), values, k, single=dtype == "f4")
+
+
+@pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "f2", "f4", ">f8"])
+def test_thin_products_of_every_dtype_and_form(dtype):
+    values = np.random.default_rng(0).integers(-99, 99, (301, 21))
+    values = np.array(values if dtype[0] in "if" else values % 256, dtype)
+    forms = [LAYOUTS["strided"](values), LAYOUTS["reversed"](values), Taken(values, np.arange(301))]
+    for form in forms:
+        assert_thin_products_right(Dense(form, np.arange(301) % 3 + 0.5), values.astype(float), 5)
+    columns = Columns([*np.ascontiguousarray(values.T)], values.dtype)
+    assert_thin_products_right(Dense(columns), values.astype(float), 5)
+
+
+@pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize(
+    ("dtype", "index", "k"), [("f8", "i4", 1), ("f4", "i8", 19), ("i2", "i4", 8)]
+)
+def test_sparse_products_with_unsorted_and_repeated_entries(dtype, index, k):
+    rng = np.random.default_rng(0)
+    bounds = np.cumsum([0, *rng.integers(0, 60, 4000)]).astype(index)
+    entries = rng.integers(-9, 9, bounds[-1]).astype(dtype), rng.integers(0, 70, bounds[-1], index)
+    matrix, weights = scipy.sparse.csr_array((*entries, bounds), (4000, 70)), rng.random(4000)
+    values = matrix.toarray().astype(float)
+    assert_thin_products_right(Sparse(matrix, weights), values, k, shifted=False)
+    assert_allclose(sparse_products(matrix, weights), values.T * weights @ values, atol=1e-9)
+    assert not matrix.has_canonical_format
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs mprotect")
 @pytest.mark.parametrize("order", "CF")
 def test_nothing_is_read_past_the_end(order):
@@ -92,7 +147,7 @@ data = np.ndarray((n, p), buffer=memory, offset=size - 8 * n * p, order={order!r
 data[:] = np.random.default_rng(0).random((n, p))
 end = ctypes.c_void_p(data.ctypes.data + data.nbytes)
 assert ctypes.CDLL(None).mprotect(end, page, 0) == 0
-print(mainaxis.pca(data).n_samples)
+print(len(mainaxis.pca(data).transform(data)))
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"30001"
 

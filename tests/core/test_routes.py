@@ -11,7 +11,9 @@ from yardstick import assert_matches_svd, assert_same, decaying, uneven_chunks
 
 import mainaxis
 from mainaxis.core import costs, plan, solve
+from mainaxis.core.dense import Dense
 from mainaxis.core.request import Request
+from mainaxis.core.solvers import scatter
 
 
 @pytest.fixture
@@ -24,6 +26,13 @@ def krylov(monkeypatch):
         return plan.Plan("krylov", "", 0, single, 2e10) if request.iterate else direct
 
     monkeypatch.setattr(solve, "choose", choose)
+
+
+@pytest.fixture
+def float32_products(monkeypatch):
+    """Form float32 products even where the plan expects them not to pay."""
+    monkeypatch.setattr(costs, "JUDGING_SINGLE", -np.inf)
+    monkeypatch.setattr(costs, "single_may_do", lambda *_: True)
 
 
 @pytest.mark.parametrize(
@@ -40,6 +49,7 @@ def test_plan(shape, count, n_stored, route):
     assert plan.choose(shape, Request(count), n_stored=n_stored).route == route
 
 
+@pytest.mark.usefixtures("float32_products")
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize(
@@ -99,6 +109,7 @@ def test_krylov_hands_a_flat_spectrum_over(monkeypatch):
     assert_matches_svd(result, data)
 
 
+@pytest.mark.usefixtures("float32_products")
 def test_the_plan_tells_of_each_hand_over():
     data = (decaying(30_000, 10) * np.geomspace(1, 1e-4, 10)).astype("f4")
     data[:, -1] = data[:, 0] + data[:, 1]
@@ -108,6 +119,7 @@ def test_the_plan_tells_of_each_hand_over():
     assert not result.plan.single
 
 
+@pytest.mark.usefixtures("float32_products")
 @pytest.mark.parametrize("levels", [2, 5, 256])
 @pytest.mark.parametrize("seed", range(4))
 def test_float32_with_few_values_and_repeated_rows(levels, seed):
@@ -186,6 +198,7 @@ def test_a_poor_guess_at_the_mean_is_corrected():
     assert_matches_svd(mainaxis.pca(data), data, 1e-6)
 
 
+@pytest.mark.usefixtures("float32_products")
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize("shape", [(12_000, 60), (60, 20_000)])
 def test_close_float32_axes_are_refined(shape, scale):
@@ -204,3 +217,48 @@ def test_krylov_stops_at_the_rank_after_several_levels():
     result = mainaxis.pca(data)
     assert result.plan.route == "krylov"
     assert_matches_svd(result, data, 1e-6)
+
+
+@pytest.mark.usefixtures("float32_products")
+@pytest.mark.parametrize("seed", range(16, 22))
+def test_float32_errors_of_two_large_columns_hide_no_component(seed):
+    """Their difference is the second component, and rounding can make it look negative."""
+    units = [1e3, 0.1, *np.geomspace(0.05, 0.02, 8)]
+    data = np.random.default_rng(seed).normal(size=(100_000, 10)) * units
+    data[:, 1] += data[:, 0]
+    data = data.astype("f4")
+    assert_matches_svd(mainaxis.pca(data, 2), data, 1e-4)
+
+
+@pytest.mark.usefixtures("float32_products")
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f8", 1e-9), ("f4", 1e-4)])
+@pytest.mark.parametrize("p", [20, 40, 90])
+def test_mixed_units_need_no_second_pass(p, dtype, tolerance):
+    units = np.random.default_rng(0).permutation(np.geomspace(1, 1e-6, p))
+    data = (decaying(8000, p) * units).astype(dtype)
+    result = mainaxis.pca(data)
+    assert result.plan.single == (dtype == "f4")
+    assert "SVD" not in result.plan.reason
+    assert_matches_svd(result, data, tolerance)
+
+
+@pytest.mark.parametrize("shape", [(900, 80), (80, 900)])
+@pytest.mark.parametrize("faint", [0, 3e-8])
+def test_one_faint_component_among_many_null_ones(shape, faint):
+    rng = np.random.default_rng(0)
+    data = (
+        rng.normal(size=(shape[0], 31)) * [*[1] * 30, 2 * faint] @ rng.normal(size=(31, shape[1]))
+    )
+    result = mainaxis.pca(data)
+    assert np.count_nonzero(result.eigenvalues) == 30 + bool(faint)
+    assert_matches_svd(result, data, 1e-6)
+
+
+@pytest.mark.parametrize(("p", "count"), [(520, 30), (900, 3)])
+def test_a_few_pairs_of_a_large_scatter_matrix(p, count):
+    """The first finds only the leading eigenvalues, and the second iterates on the matrix."""
+    data = decaying(1000, p)
+    solution = scatter.solve(Dense(data), Request(count), single=False)
+    assert count <= len(solution.values) < p
+    expected = np.linalg.svd(data - data.mean(axis=0), compute_uv=False)
+    assert_allclose(solution.values, expected[: len(solution.values)], 1e-10)

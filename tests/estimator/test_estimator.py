@@ -153,6 +153,15 @@ def test_partial_fit_goes_on_from_fit(n_first, count, scale):
     assert_same(model.result_, mainaxis.pca(DATA, count, scale=scale))
 
 
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("p", [60, 500])
+def test_partial_fit_goes_on_from_a_fit_that_found_few_axes(p, scale):
+    data = decaying(900, p)
+    data[:, 7] = 0.1
+    model = PCA(3, scale=scale).fit(data[:600]).partial_fit(data[600:])
+    assert_same(model.result_, mainaxis.pca(data, 3, scale=scale))
+
+
 def test_partial_fit_refuses_to_go_on_from_a_fit_that_discarded_variance():
     data = decaying(20, 100)
     with pytest.raises(ValueError, match="partial_fit for the first rows"):

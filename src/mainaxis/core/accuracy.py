@@ -6,7 +6,6 @@ their eigenvalues. Only the few pairs for which that is too much are measured ag
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +14,7 @@ from mainaxis.arrays import Array, Floats
 
 RESOLUTION = 1e-8  # singular values, and gaps between them, are promised down to this share
 DOUBLE_ROUNDING = 1e-15  # of a float64 matrix and its eigensolver, relative to its norm
-_LOST = 1e-13  # axes that are all this much smaller than the first need no sorting out
-_N_PROBES = 4
+LOST = 1e-13  # axes that are all this much smaller than the first need no sorting out
 _UNTURNED = 1e-9  # an angle
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 SINGLE_WORST = 1e-5  # of the largest column's squares: well above any float32 error in the matrix
@@ -103,19 +101,6 @@ def is_sound(scatter: Floats) -> bool:
     return True
 
 
-def remeasure(
-    values: Floats, axes: Floats, positions: Array, scatter_along: Callable[[Floats], Floats]
-) -> None:
-    """``refine`` from the data. If many axes may be null, a few random blends of them can tell."""
-    doubtful = axes[positions]
-    if len(positions) > 2 * _N_PROBES and values[positions[0]] < 10 * RESOLUTION * values[0]:
-        blends = np.random.default_rng(0).standard_normal((_N_PROBES, len(positions)))
-        if scatter_along(blends @ doubtful).trace() < (_LOST * values[0]) ** 2:
-            values[positions] = 0
-            return
-    refine(values, axes, positions, scatter_along(doubtful))
-
-
 def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> None:
     """Mend the singular ``values`` and ``axes`` at ``positions``, in place.
 
@@ -123,7 +108,7 @@ def refine(values: Floats, axes: Floats, positions: Array, scatter: Floats) -> N
     it squares no condition number, and the SVD of its root is as good as the data's.
     """
     norms = np.sqrt(scatter.diagonal())
-    if norms.max() < _LOST * values[0] or _is_diagonal(scatter, norms):
+    if norms.max() < LOST * values[0] or _is_diagonal(scatter, norms):
         values[positions] = norms
         return
     units = np.where(norms > 0, norms, 1)

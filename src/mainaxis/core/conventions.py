@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
@@ -10,13 +12,15 @@ from mainaxis.arrays import Array, Floats
 _NEAR = 1e-6
 
 
-def leading(magnitudes: Floats) -> Array:
+def leading(magnitudes: Floats, power: int = 1) -> Array:
     """Return, along the last axis, the first position that is as good as the largest.
 
-    Both rules choose a variable this way, in the exact code as well as the numeric.
+    Both rules choose a variable this way, in the exact code as well as the numeric. The
+    magnitudes may be given raised to a ``power``.
     """
-    largest = magnitudes.max(axis=-1, keepdims=True)
-    return np.asarray((magnitudes >= (1 - _NEAR) * largest).argmax(axis=-1))
+    largest = np.maximum.reduce(magnitudes, -1, keepdims=True)
+    position: Array = (magnitudes >= (1 - _NEAR) ** power * largest).argmax(-1)
+    return position
 
 
 def signs(axes: Floats) -> Floats:
@@ -29,17 +33,15 @@ def canonical_basis(span: Floats, count: int, *, complement: bool = False) -> Fl
 
     Each is the projection of the variable that projects longest on what is left of the space.
     """
-    lengths = np.einsum("ij,ij->j", span, span)
-    if complement:
-        lengths = 1 - lengths
+    squares = np.einsum("ij,ij->j", span, span)
+    squares = 1 - squares if complement else squares
     basis = np.empty((count, span.shape[1]))
-    for found in range(count):
-        variable = leading(np.sqrt(np.abs(lengths)))
-        axis = span[:, variable] @ span
+    for found, axis in enumerate(basis):
+        variable = leading(squares, 2)
+        np.dot(span[:, variable], span, out=axis)
         if complement:
-            axis = -axis
-            axis[variable] += 1
-        axis -= basis[:found, variable] @ basis[:found]
-        basis[found] = axis = axis / (axis @ axis) ** 0.5
-        lengths -= axis * axis
+            np.negative(axis, axis)[variable] += 1
+        axis -= basis[:found, variable].dot(basis[:found])
+        axis /= math.sqrt(axis.dot(axis))
+        squares -= axis * axis
     return basis

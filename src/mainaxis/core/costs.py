@@ -11,9 +11,10 @@ from mainaxis.core.request import Request
 
 # Iteration must promise to cost only this share of a sure method, as a flat spectrum can waste it.
 WORTH_ITERATING = 0.6
-_THIN_PRODUCT = 1.5  # a product with few vectors waits on memory
+JUDGING_SINGLE = 1e7
+_THIN_PRODUCT = 1.2  # a product with few vectors waits on memory
 _SPARSE_ENTRY = 150  # one entry, in a pass with a block of vectors
-_SPARSE_PAIR = 300  # one term of a product of two sparse matrices
+_SPARSE_PAIR = 100  # one term of a product of two sparse matrices
 
 
 def lapack(size: int) -> float:

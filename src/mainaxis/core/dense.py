@@ -181,7 +181,7 @@ def describe_cell(row: int, column: object) -> str:
 def _slices(n_lines: int, length: int, n_outputs: int) -> list[slice]:
     """Cut lines of ``length`` values, from each of which ``n_outputs`` are to be computed."""
     longer = max(length, n_outputs)
-    if n_lines * (longer + length * n_outputs // 32) < 2 * SMALL:
+    if n_lines * (longer + length * n_outputs // 32) < (4 if n_outputs else 2) * SMALL:
         return [slice(0, n_lines)]
     lines = max(_SLICE_VALUES // longer, _FEWEST_LINES)
     if n_outputs:  # the other operand is read again for each slice, which only a tall one repays

@@ -135,7 +135,7 @@ def _root(source: Matrix, center: bool) -> tuple[Centre, Floats]:
         else:
             request = Request(len(norms), scale=True, center=center)
             solution = scatter.solve_measured(source, request, centre, norms, cross)
-            real = solution.values > accuracy.DOUBLE_ROUNDING * solution.values[0]
+            real = np.flatnonzero(solution.values > accuracy.DOUBLE_ROUNDING * solution.values[0])
             root = solution.values[real, None] * solution.axes[real] * norms
     return centre, root
 

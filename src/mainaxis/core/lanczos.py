@@ -15,6 +15,7 @@ import numpy as np
 from mainaxis.arrays import Floats
 from mainaxis.core import costs
 from mainaxis.core.accuracy import DOUBLE_ROUNDING, unresolved_gaps
+from mainaxis.core.dense import Dense
 from mainaxis.core.request import NeedsDirectRoute
 from mainaxis.core.symmetric import Eigenproblem
 from mainaxis.kernels import threads
@@ -41,6 +42,7 @@ def capacity(count: int, block: int) -> int:
     return max(5 * count, count + 16 * block) // block * block
 
 
+@threads.serial_blas()  # idle BLAS threads would spin beside ours
 def leading_pairs(
     product: Callable[[Floats], Floats], size: int, count: int, how: Iteration
 ) -> tuple[Floats, Floats]:
@@ -92,6 +94,22 @@ def leading_pairs(
             projected[:] = 0
             projected[:kept, :kept], used, coupled = np.diag(values[:kept]), kept, 0
     raise NeedsDirectRoute("the spectrum is too flat for iteration to pay")
+
+
+def leading_pairs_of(matrix: Floats, count: int, angle: float) -> tuple[Floats, Floats] | None:
+    """Return ``leading_pairs`` of a matrix at hand, or None if a direct method is needed."""
+    size, dense = len(matrix), Dense(matrix)
+
+    def product(rows: Floats) -> Floats:
+        return dense.project(np.zeros(size), rows.T, np.zeros(len(rows)), False).T.copy()
+
+    budget = costs.eigensolver(size, count)
+    how = Iteration(costs.matrix_block(count), angle, costs.matrix_product(size), budget)
+    try:
+        values, vectors = leading_pairs(product, size, count, how)
+    except NeedsDirectRoute:
+        return None
+    return (values, vectors) if len(vectors) >= count else None
 
 
 def _lengths(mixtures: Floats, rows: Floats) -> Floats:

@@ -44,20 +44,22 @@ def choose(
         eigenpairs = costs.leading_eigensolver(short, request.count)
     saving = costs.dense_products(long, short, False) - costs.dense_products(long, short, True)
     # If float32 proves too coarse, the eigenpairs have to be found again.
-    pays = saving > eigenpairs / 2 and costs.single_may_do(long, short, request.expected)
+    pays = saving > eigenpairs / 2 + costs.JUDGING_SINGLE
+    pays &= costs.single_may_do(long, short, request.expected)
     direct = direct._replace(single=single and pays)
     if not request.iterate:
         return direct
     products = costs.dense_products(long, short, direct.single)
     if n_stored is not None:
         products = min(products, costs.sparse_products(long, n_stored))
-    plan = _or_krylov(direct, products + eigenpairs, shape, request, n_stored, single)
-    return plan._replace(budget=max(plan.budget, products + sure_eigenpairs))
+    expected, at_worst = products + eigenpairs, products + sure_eigenpairs
+    return _or_krylov(direct, expected, at_worst, shape, request, n_stored, single)
 
 
 def _or_krylov(
     direct: Plan,
     direct_cost: float,
+    budget: float,
     shape: tuple[int, int],
     request: Request,
     n_stored: int | None,
@@ -79,4 +81,4 @@ def _or_krylov(
     cost = costs.krylov_passes(count, block, is_float32) * each_pass + costs.ritz_pairs(count)
     if cost > costs.WORTH_ITERATING * direct_cost:
         return direct
-    return Plan("krylov", "few components of a large matrix are wanted", size, single, direct_cost)
+    return Plan("krylov", "few components of a large matrix are wanted", size, single, budget)

@@ -46,20 +46,11 @@ class Eigenproblem:
 
     def _compiled_vectors(self, count: int) -> Floats | None:
         assert self._compiled is not None
-        rounding = DOUBLE_ROUNDING * self.values[0]
-        values = self.values[:count]
-        vectors, residual = self._compiled.vectors(values[values > rounding])
+        vectors, residual = self._compiled.vectors(self.values[:count])
         overlaps = vectors @ vectors.T - np.eye(len(vectors))
         worst = np.abs(overlaps).max()
-        if not (residual <= rounding and worst < _OVERLAP):
+        if not (residual <= DOUBLE_ROUNDING * self.values[0] and worst < _OVERLAP):
             return None
         if worst > 1e-12:  # each gives way to the stronger ones, as in Gram-Schmidt
             vectors -= np.tril(overlaps, -1) @ vectors
-        if len(vectors) == len(values):
-            return vectors
-        # The rest are lost in rounding, so any basis of what is left is as good as another.
-        rest = np.random.default_rng(0).standard_normal(
-            (len(values) - len(vectors), len(self._matrix))
-        )
-        rest = np.linalg.qr((rest - rest @ vectors.T @ vectors).T)[0].T
-        return np.vstack([vectors, rest - rest @ vectors.T @ vectors])
+        return vectors

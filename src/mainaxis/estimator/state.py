@@ -53,9 +53,11 @@ class State:
         wanted = 1 if wanted == 0 else wanted  # a result has at least one; ``count`` hides it
         result, solution = fit = fit_source(source, wanted, scale, True, ddof, whiten)
         self.dtype = float_type(source.dtype)
-        whole = solution.axes if len(solution.axes) >= _span(result) else solution.scatter
+        later = solution.values[len(solution.axes) :]
+        is_complete = len(solution.axes) >= _span(result) or (len(later) and not later.any())
+        whole = solution.axes if is_complete and solution.scatter is None else solution.scatter
         if whole is not None and whole.size <= _KEPT_TO_RESUME:
-            self._solution = replace(solution, scatter=None) if whole is solution.axes else solution
+            self._solution = solution
         count = 0 if self.settings.n_components == 0 else result.n_components
         self._gaussian = Gaussian.of(fit, count, source)
         return self._gaussian

@@ -116,7 +116,8 @@ class _Job:
         rows = _CALL_FLOPS // (p + 64) ** 2 if self.whole else _CALL_BYTES // (8 * p)
         # Each lane of rows needs a matrix of its own. Where those would take too much memory,
         # several threads share a lane, and each adds its own bands of the matrix.
-        n_threads = min(threads.allowed(), 1 + n * p * (p + 100) // _THREAD_FLOPS)
+        n_threads = 1 + n * p * (p + 100) // _THREAD_FLOPS
+        n_threads = min(n_threads, threads.allowed()) if n_threads > 1 else 1
         affordable = n * self.data.dtype.itemsize // (160 * p) + (1 << 22) // (p * p)
         is_long = n > _LANE_ROWS * (p + 100) * n_threads
         wanted = n_threads * (threads.LANES_PER_THREAD if is_long else 1)

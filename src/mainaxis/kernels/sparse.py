@@ -1,22 +1,27 @@
-"""A sparse matrix times a thin one."""
+"""Products of a CSR matrix. The kernels trust its indices."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from mainaxis.arrays import Array
+from mainaxis.arrays import Array, Floats
+from mainaxis.kernels import threads
 from mainaxis.kernels.places import LINE_BYTES, padded
 from mainaxis.kernels.product import Scorer, lanes_for
 
+_CALL_PAIRS = 1 << 26  # Ctrl-C is seen between calls
+_THREAD_PAIRS = 1 << 19
+
 
 class SparseScorer(Scorer):
-    """The kernel trusts the indices of the CSR ``matrix``. It works in the type of ``shift``."""
+    """Z is ``matrix``. The kernel works in the type of ``shift``."""
 
     def __init__(self, matrix: Any, vectors: Array, shift: Array) -> None:
-        bounds = matrix.indptr.astype(matrix.indices.dtype, copy=False)
-        self._parts = [*map(np.ascontiguousarray, (bounds, matrix.indices, matrix.data))]
+        self._parts = _parts_of(matrix)
         self._vectors, self._start = padded(vectors, shift.dtype), -shift
 
     def _score(self, rows: slice, out: Array) -> None:
@@ -37,3 +42,34 @@ class SparseScorer(Scorer):
             *(len(self._start), table.ctypes.data, table.strides[0]),
             *(scores.ctypes.data, scores.strides[0], self._start.ctypes.data),
         )
+
+
+def sparse_products(matrix: Any, weights: Floats) -> Floats:
+    """Return Xᵀ diag(weights) X."""
+    from mainaxis.kernels.jit import compiled
+    from mainaxis.kernels.sparse_code import write_pairs
+
+    (n, p), (bounds, columns, values) = matrix.shape, _parts_of(matrix)
+    values, weights = values.astype(np.float64, copy=False), np.ascontiguousarray(weights)
+    kernel, half = compiled(write_pairs, columns.itemsize), np.zeros((p, p))
+    n_pairs = matrix.nnz**2 // n
+
+    def add(calls: Iterator[tuple[slice, int, int]]) -> None:
+        for rows, top, bottom in calls:
+            kernel(
+                *(len(weights[rows]), bounds[rows].ctypes.data, columns.ctypes.data),
+                *(values.ctypes.data, weights[rows].ctypes.data),
+                *(top, bottom, half.ctypes.data, half.strides[0]),
+            )
+
+    # Sorted entries fill the upper triangle, which is cut into bands of equal areas.
+    n_bands = min(1 + n_pairs // _THREAD_PAIRS, threads.allowed())
+    cuts = [round(p * (1 - (1 - band / n_bands) ** 0.5)) for band in range(n_bands + 1)]
+    calls = threads.split(n, n_pairs // _CALL_PAIRS)
+    threads.run_lanes(add, [[(rows, *band) for rows in calls] for band in pairwise(cuts)])
+    return half + half.T
+
+
+def _parts_of(matrix: Any) -> list[Array]:
+    bounds = matrix.indptr.astype(matrix.indices.dtype, copy=False)
+    return [*map(np.ascontiguousarray, (bounds, matrix.indices, matrix.data))]

@@ -1,4 +1,4 @@
-"""Generates the kernel for X @ operand and Xᵀ @ operand, where X is in CSR form."""
+"""Generates the kernels for X @ operand, Xᵀ @ operand and XᵀX, where X is in CSR form."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mainaxis.kernels.jit import Code, Index, Value, kind_of
+from mainaxis.kernels.reals import Reals
 
 
 class SparseSpec(NamedTuple):
@@ -68,3 +69,27 @@ class _SparseCode(Code):
 
     def _index_at(self, array: Index, position: Index) -> Index:
         return self.read_index(array + position * self.spec.index_bytes, self.spec.index_bytes)
+
+
+def write_pairs(index_bytes: int) -> Code:
+    """Add to ``matrix`` each pair of entries of a row once, times the row's weight.
+
+    With its transpose that is XᵀWX. A thread takes the rows of it from ``top`` to ``bottom``.
+    """
+    code = Code("n_rows bounds columns values weights top bottom matrix row_step")
+    given, values = code.given, Reals(code.given.values)
+
+    def index_at(array: Index, position: Index) -> Index:
+        return code.read_index(array + position * index_bytes, index_bytes)
+
+    with code.loop(0, given.n_rows) as row:
+        stop = index_at(given.bounds, row + 1)
+        with code.loop(index_at(given.bounds, row), stop) as first:
+            column = index_at(given.columns, first)
+            with code.if_then(code.and_(given.top - 1 < column, column < given.bottom)):
+                sums = Reals(given.matrix + column * given.row_step)
+                factor = values[first] * Reals(given.weights)[row]
+                sums[column] += factor * values[first] * 0.5
+                with code.loop(first + 1, stop) as second:
+                    sums[index_at(given.columns, second)] += factor * values[second]
+    return code

@@ -63,13 +63,13 @@ def serial_blas() -> Iterator[None]:
             _shared.holders.add(holder)
             if not _shared.blas_threads:
                 _shared.blas_threads = _blas_threads()
-                _set_blas_threads([1] * len(_blas_libraries()))
+                _set_blas_threads(held=True)
         yield
     finally:
         with _shared.lock:
             _shared.holders.discard(holder)
             if not _shared.holders:
-                _set_blas_threads(_shared.blas_threads)
+                _set_blas_threads(held=False)
                 _shared.blas_threads = []
 
 
@@ -78,7 +78,7 @@ def blas_for(size: int) -> AbstractContextManager[None]:
 
     Its threads would gain little on them, and then spin for a while on the cores that ours need.
     """
-    return serial_blas() if 16 < size < 500 else nullcontext()
+    return serial_blas() if 25 < size < 500 else nullcontext()
 
 
 def run_lanes(
@@ -89,6 +89,8 @@ def run_lanes(
     A free thread takes the next lane. But lanes are fixed beforehand, so that the same call adds
     in the same order and gives the same bits. After an error or Ctrl-C, no further job starts.
     """
+    if len(lanes) == 1:
+        return [work(iter(lanes[0]))]
     waiting, values, stopped = iter(range(len(lanes))), {}, False
 
     def run(cores: set[int] | None = None) -> None:
@@ -185,21 +187,23 @@ def _blas_threads() -> list[int]:
     return [library.get_num_threads() for library in _blas_libraries()]
 
 
-def _set_blas_threads(counts: list[int]) -> None:
-    for library, count in zip(_blas_libraries(), counts, strict=False):
+def _set_blas_threads(held: bool) -> None:
+    for position, count in enumerate(_shared.blas_threads):
+        if count == 1:
+            continue
+        library = _blas_libraries()[position]
         # Since 3.8, threadpoolctl ignores all threads but the first that set a limit. Our first
         # and last holder may be any two, and neither should keep that right from the user.
         release = getattr(library, "clear_controlling_thread", lambda force: None)
         release(force=True)
-        library.set_num_threads(count)
+        library.set_num_threads(1 if held else count)
         release(force=True)
 
 
 def _start_afresh() -> None:
     """A forked child has none of its parent's threads, so none of their locks or holds."""
     global _shared
-    if _shared.blas_threads:
-        _set_blas_threads(_shared.blas_threads)
+    _set_blas_threads(held=False)
     _shared = _Shared()
     _pool.cache_clear()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
 from mainaxis.kernels.product import Scorer, SmallScorer, is_small
-from mainaxis.kernels.sparse import SparseScorer
+from mainaxis.kernels.sparse import SparseScorer, sparse_products
 
 _SLICE_ENTRIES = 1 << 19
 
@@ -44,6 +45,13 @@ class Sparse(Dense):
     def taking(self, rows: Array, weights: Floats | None) -> Dense:
         return Sparse(self.matrix[rows], weights)
 
+    def sample(self) -> Floats:
+        return self._sample
+
+    @cached_property
+    def _sample(self) -> Floats:
+        return super().sample()
+
     def origin(self) -> Floats:
         return np.where(self.sample().all(axis=0), super().origin(), 0)
 
@@ -59,10 +67,7 @@ class Sparse(Dense):
             raise self._not_finite(values[entry], int(row), int(self.matrix.indices[entry]))
 
     def column_sums(self, origin: Floats) -> tuple[Floats, Floats]:
-        try:  # iteration starts here, and its kernel trusts the indices
-            scipy.sparse.csr_array(self.matrix).check_format()
-        except ValueError as error:
-            raise InputError(f"The sparse matrix is damaged: {error}.") from error
+        _require_intact(self.matrix)
         shifted, weights = self._shifted(origin), self._weights()
         if not shifted.has_canonical_format:  # repeated entries must be added before squaring
             shifted = shifted.copy()
@@ -80,13 +85,13 @@ class Sparse(Dense):
     def cross(self, origin: Floats, single: bool) -> Cross:
         if not self._stays_sparse(*self.shape, single):
             return super().cross(origin, single)
-        return _sparse_cross(self._shifted(origin), np.sqrt(self._weights()))
+        return _sparse_cross(self._shifted(origin), self._weights())
 
     def gram(self, origin: Floats, factors: Floats | None, single: bool) -> Cross:
         n, p = self.shape
         if self._stays_sparse(p, n, single):
             columns = self._shifted(origin).T.tocsr()
-            return _sparse_cross(columns, np.ones(p) if factors is None else factors)
+            return _sparse_cross(columns, np.ones(p) if factors is None else factors**2)
         columns = _Densified(self.matrix.T.tocsr())
         return cross_products(columns, origin, factors, origin_by_row=True, single=single)
 
@@ -142,13 +147,14 @@ def _rows_as(matrix: Any, rows: slice, dtype: np.dtype[Any]) -> Any:
     return scipy.sparse.csr_array(parts, shape=(len(bounds) - 1, matrix.shape[1]))
 
 
-def _sparse_cross(matrix: Any, factors: Floats) -> Cross:
-    scaled = (scipy.sparse.diags_array(factors) @ matrix).tocsr()
-    columns = scaled.T.tocsr()
-    products = np.empty((matrix.shape[1],) * 2)
+def _sparse_cross(matrix: Any, weights: Floats) -> Cross:
+    _require_intact(matrix)
+    return Cross(weights @ matrix, sparse_products(matrix, weights))
 
-    def multiply(rows: slice) -> None:
-        (columns[rows] @ scaled).toarray(out=products[rows])
 
-    threads.fold(multiply, threads.split(len(products), 2 + products.size // _SLICE_ENTRIES))
-    return Cross(columns @ factors, products)
+def _require_intact(matrix: Any) -> None:
+    """A kernel is about to write where the indices say."""
+    try:
+        scipy.sparse.csr_array(matrix).check_format()
+    except ValueError as error:
+        raise InputError(f"The sparse matrix is damaged: {error}.") from error

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from mainaxis.arrays import Floats
 from mainaxis.core.centring import Standardised, measure_columns, require_variance, subtract_outer
-from mainaxis.core.eigen import decompose
+from mainaxis.core.eigen import Products, decompose
 from mainaxis.core.request import Request, Solution, reciprocals
 from mainaxis.core.source import Matrix
 
@@ -25,26 +26,31 @@ def solve(source: Matrix, request: Request, single: bool) -> Solution:
     if source.weights is not None:
         matrix *= np.outer(roots, roots)
 
+    def axes_of(vectors: Floats, single: bool = False) -> Floats:
+        mixtures = vectors * roots
+        if request.center:  # mixtures that sum to zero cancel any origin
+            mixtures -= mixtures.sum(axis=1, keepdims=True) * (weights / centre.weight)
+        data = Standardised(source, centre, norms, request.scale, single)
+        axes = source.combine_rows(data.origin, mixtures, single)
+        if data.factors is not None:
+            axes *= data.factors
+        return axes
+
     # Centred rows span one dimension less than their number.
     wanted, span = min(request.count, n), n - request.center
-    request = request._replace(count=min(wanted, span))
-    values, vectors, doubts = decompose(
-        matrix, squares, cross.single_blocks, request, is_scatter=False
+    products = Products(
+        matrix, squares, cross.single_blocks, False, lambda v: np.square(axes_of(v)).sum()
     )
+    values, vectors, doubts = decompose(products, request._replace(count=min(wanted, span)))
     doubtful, extent = doubts.positions, doubts.extent
     values[max(span, extent) :] = 0
     lengths = values[:extent].copy()
     lengths[doubtful] = 1
     # A spare row of zeros leaves room for the null axis, which saves copying all the others.
-    mixtures = np.zeros((extent + (extent == span < wanted), n))
-    mixtures[:extent] = vectors[:extent] * roots / lengths[:, None]
-    if request.center:  # mixtures that sum to zero cancel any origin
-        mixtures -= mixtures.sum(axis=1, keepdims=True) * (weights / centre.weight)
+    scaled = np.zeros((extent + (extent == span < wanted), n))
+    scaled[:extent] = vectors[:extent] / lengths[:, None]
     single = bool(cross.single_blocks) and not len(doubtful)
-    data = Standardised(source, centre, norms, request.scale, single)
-    axes = source.combine_rows(data.origin, mixtures, single)
-    if data.factors is not None:
-        axes *= data.factors
+    axes = axes_of(scaled, single)
     if single:
         axes[:extent] /= np.sqrt(np.einsum("ij,ij->i", axes[:extent], axes[:extent]))[:, None]
     if len(doubtful):

@@ -10,7 +10,6 @@ from mainaxis.core.centring import Standardised, measure_columns, require_varian
 from mainaxis.core.lanczos import Iteration, leading_pairs
 from mainaxis.core.request import NeedsDirectRoute, NeedsDouble, Request, Solution
 from mainaxis.core.source import Matrix, is_single
-from mainaxis.kernels import threads
 
 _ANGLE = {False: 1e-9, True: 3e-5}  # by whether the data is float32
 _NULL = 1e-20  # of the largest eigenvalue: what projecting it out may leave behind
@@ -38,8 +37,7 @@ def solve(source: Matrix, request: Request, single: bool, budget: float) -> Solu
         count = wanted - len(squares)
         if request.share is not None:
             count = _next_batch(request, squares, total, how, len(norms))
-        with threads.serial_blas():  # idle BLAS threads would spin beside ours
-            values, vectors = leading_pairs(deflated, len(norms), count, how)
+        values, vectors = leading_pairs(deflated, len(norms), count, how)
         if len(squares) and values[0] <= _NULL * squares[0]:
             break
         squares, axes = np.append(squares, values[:-1]), np.vstack([axes, beyond(vectors)])
@@ -54,7 +52,8 @@ def solve(source: Matrix, request: Request, single: bool, budget: float) -> Solu
             raise NeedsDouble("float32 products would spoil the smaller components")
         if len(doubts.positions):
             exact = Standardised(source, centre, norms, request.scale)
-            accuracy.remeasure(solution.values, axes, doubts.positions, exact.scatter_along)
+            along = exact.scatter_along(axes[doubts.positions])
+            accuracy.refine(solution.values, axes, doubts.positions, along)
             solution.n_refined = len(doubts.positions)
     return solution
 

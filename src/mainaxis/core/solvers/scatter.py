@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.core import accuracy
 from mainaxis.core.centring import Standardised, measure_columns, measure_scatter, require_variance
-from mainaxis.core.eigen import decompose
+from mainaxis.core.eigen import Products, decompose
 from mainaxis.core.request import Centre, Request, Solution, reciprocals
 from mainaxis.core.source import Matrix
 from mainaxis.kernels.cross import Cross
@@ -22,25 +20,35 @@ def solve(source: Matrix, request: Request, single: bool) -> Solution:
 def solve_measured(
     source: Matrix, request: Request, centre: Centre, norms: Floats, cross: Cross
 ) -> Solution:
-    matrix = cross.matrix
+    matrix = inner = cross.matrix
     squares = matrix.diagonal() + cross.sums * centre.offset
     if request.scale:
         factors = reciprocals(norms)
         matrix *= factors
         matrix *= factors[:, None]
         squares *= factors * factors
-    find = partial(decompose, single_blocks=cross.single_blocks, request=request, is_scatter=True)
-    if norms.all():
-        values, axes, doubts = find(matrix, squares)
-    else:  # constant columns are known to be null, and would only raise doubts
+    varying = norms.nonzero()[0]
+    if len(varying) < len(norms):  # constant columns are null, and would only raise doubts
         require_variance(norms, request.center)
-        varying = np.flatnonzero(norms)
-        values, inner, doubts = find(matrix.take(varying, 0).take(varying, 1), squares[varying])
-        axes = np.zeros((len(inner), len(norms)))
-        axes[:, varying] = inner
-    if len(doubts.positions):
+        inner, squares = matrix.take(varying, 0).take(varying, 1), squares[varying]
+
+    def widened(vectors: Floats) -> Floats:
+        if inner is matrix:
+            return vectors
+        axes = np.zeros((len(vectors), len(norms)))
+        axes[:, varying] = vectors
+        return axes
+
+    def scatter_along(axes: Floats) -> Floats:
+        return Standardised(source, centre, norms, request.scale).scatter_along(axes)
+
+    products = Products(
+        inner, squares, cross.single_blocks, True, lambda v: scatter_along(widened(v)).trace()
+    )
+    values, vectors, doubts = decompose(products, request)
+    axes, doubtful = widened(vectors), doubts.positions
+    if len(doubtful):
         if cross.single_blocks and request.scale:  # an error in a scale would mix close axes
             centre, norms = measure_columns(source, request.center, single=False)
-        data = Standardised(source, centre, norms, request.scale)
-        accuracy.remeasure(values, axes, doubts.positions, data.scatter_along)
-    return Solution(centre, norms, values, axes, len(doubts.positions), matrix)
+        accuracy.refine(values, axes, doubtful, scatter_along(axes[doubtful]))
+    return Solution(centre, norms, values, axes, len(doubtful), matrix)
