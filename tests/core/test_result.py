@@ -169,3 +169,14 @@ def test_large_weights_add_no_flood_of_null_components():
 def test_keep_cannot_reach_a_share_that_was_discarded():
     with pytest.raises(mainaxis.InputError, match="explains only"):
         mainaxis.pca(DATA, 1).keep(0.99)
+
+
+@pytest.mark.parametrize("kind", [pl.Int128, pl.Object, pl.UInt8, pl.Boolean, pl.Decimal(5, 0)])
+def test_a_wide_polars_frame_with_one_column_of_another_type(kind):
+    data = decaying(4, 9)
+    data[:, 0] = [1, 0, 0, 1]
+    column = pl.Series("first", [1, 0, 0, 1], pl.Object if kind == pl.Object else None)
+    frame = pl.DataFrame(data[:, 1:]).insert_column(0, column.cast(kind))
+    dated = frame.with_columns(day=pl.date(2020, 1, pl.int_range(1, 5)))
+    for table in (frame, dated):
+        assert_allclose(mainaxis.pca(table, 2).eigenvalues, mainaxis.pca(data, 2).eigenvalues)

@@ -13,7 +13,7 @@ from mainaxis.core.accuracy import Doubts
 from mainaxis.core.request import NeedsDouble, Request
 from mainaxis.core.symmetric import Eigenproblem
 
-_SMALL, _LARGE = 100, 450
+_SMALL, _LARGE = 100, 250
 _SPARE = 16  # vectors past the wanted ones, with which float32 errors may have mixed them
 _N_PROBES = 2
 
@@ -52,7 +52,7 @@ def _attempts(products: Products, request: Request) -> Iterator[_Attempt]:
         if found := leading_pairs_of(matrix, count, 1e-6 if products.single_blocks else 1e-10):
             yield _Attempt(found[0], lambda _: found[1])
     # The later eigenvalues are worth having too, unless they would take most of the time.
-    if size > _LARGE and 12 * request.count < size:
+    if size > _LARGE + 8 * request.count:
         most = count + 2 * _SPARE
         few = Eigenproblem(matrix, count, most + 1)
         yield _Attempt(few.values, lambda wanted: few.vectors(min(wanted, most)))

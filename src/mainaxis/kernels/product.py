@@ -104,7 +104,7 @@ class Shifted:
         spec = product_code.ProductSpec(
             *(place.dtype, operand.dtype, out.dtype),
             *(transposed, self._is_shifted, squared, abs(term_step) < abs(line_step)),
-            *(host.n_registers // 4, _vectors_across(-(-out.shape[1] // lanes)), lanes),
+            *(*_tile(-(-out.shape[1] // lanes), host.n_registers), lanes),
         )
         target = out.ctypes.data, out.strides[0]
         jit.compiled(product_code.write_product, spec)(
@@ -122,6 +122,8 @@ class Shifted:
         return place_of(block) or place_of_copy(block, self._origin.dtype)
 
 
-def _vectors_across(needed: int) -> int:
-    """Three fill 3/4 of the registers, but two may leave fewer of them idle."""
-    return min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)
+def _tile(needed: int, n_registers: int) -> tuple[int, int]:
+    """Return the lines and vectors of a tile, for a result that is ``needed`` vectors wide."""
+    n_vectors = min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)
+    # The compiler loads an entry of every line at once, and spills unless those fit too.
+    return min(8, (n_registers - n_vectors) // (n_vectors + 1)), n_vectors

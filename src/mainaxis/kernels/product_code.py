@@ -16,9 +16,9 @@ from mainaxis.kernels.jit import Code, Index, Value, kind_of
 ARGUMENTS = """data row_step column_offsets origin n_lines n_terms line_step
                operand operand_step width start start_step out out_step"""
 
-# The lines and terms that are taken at a time, by whether a line's terms are adjacent in memory.
-_BLOCKS = {True: (64, 1024), False: (256, 128)}
-_FETCH_AHEAD = 128  # bytes
+# The tiles and terms that are taken at a time, by whether a line's terms are adjacent in memory.
+_BLOCKS = {True: (8, 1024), False: (32, 128)}
+_FETCH_AHEAD = 128  # bytes, in each of a full block of terms
 
 
 class ProductSpec(NamedTuple):
@@ -46,7 +46,9 @@ class _ProductCode(Code):
     def __init__(self, spec: ProductSpec) -> None:
         super().__init__(ARGUMENTS)
         self.spec, given = spec, self.given
-        block, depth = _BLOCKS[spec.terms_are_adjacent]
+        n_tiles, depth = _BLOCKS[spec.terms_are_adjacent]
+        block = n_tiles * spec.height
+        self.ahead = self.index(_FETCH_AHEAD * depth) // given.n_terms.at_most(depth).at_least(16)
         with (
             self.loop(0, given.n_lines, block) as first_line,
             self.loop(0, given.n_terms, depth) as first_term,
@@ -72,7 +74,7 @@ class _ProductCode(Code):
         with self.loop(first_term, end_term) as term:
             offset = self._offset(term, is_column=not spec.transposed)
             next_tile = (term % spec.height + spec.height) * given.line_step
-            ahead = next_tile if spec.terms_are_adjacent else _FETCH_AHEAD
+            ahead = next_tile if spec.terms_are_adjacent else self.ahead
             self.prefetch(starts[0] + offset + ahead)
             row = given.operand + term * given.operand_step
             operands = [self.read(row + place, vector) for place in places]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -44,7 +45,8 @@ def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
         [position] = find_columns(weights, names)
         weights = _numbers(*_series(frame, [position]))
         chosen = [other for other in chosen if other != position]
-    others, left_out = _other_columns(frame), []
+    whole = _wide_polars_values(frame) if chosen == every else None
+    others, left_out = _other_columns(frame) if whole is None else set(), []
     if others and columns is None:
         found = [at for at in chosen if at in others]
         unused = {
@@ -57,7 +59,7 @@ def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
     if not chosen:
         raise InputError("The frame has no numeric column. Convert its columns to numbers.")
     if not others or others.isdisjoint(chosen):
-        rows = _plain_values(frame, chosen)
+        rows = _plain_values(frame, chosen) if whole is None else whole
     else:
         rows = _side_by_side([*map(_numbers, _series(frame, chosen))])
     matrix = Dense(rows)
@@ -104,6 +106,18 @@ def _series(frame: Any, positions: Sequence[int]) -> list[Any]:
     wrapped = nw.from_native(frame, eager_only=True)
     keys = wrapped.columns
     return [wrapped.get_column(keys[position]) for position in positions]
+
+
+def _wide_polars_values(frame: Any) -> Array | None:
+    """Polars is slower to list many columns' types than their values, so a row speaks for them."""
+    if not (nw.dependencies.is_polars_dataframe(frame) and 0 < frame.height < frame.width):
+        return None
+    import polars
+
+    with suppress(polars.exceptions.InvalidOperationError):  # 128-bit integers
+        if {*map(type, frame.row(0))} <= {int, float} and (values := frame.to_numpy()).dtype != "O":
+            return values
+    return None
 
 
 def _other_columns(frame: Any) -> set[int]:
