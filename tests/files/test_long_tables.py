@@ -1,5 +1,6 @@
 """A long file, whose later rows contradict the first ones, gives what it would give if short."""
 
+import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
@@ -7,6 +8,8 @@ from numpy.testing import assert_allclose
 import mainaxis
 from mainaxis.errors import InputError
 from mainaxis.files import sheet
+from mainaxis.files.survey import Survey
+from mainaxis.files.table import open_table
 
 HEIGHT, HEAD = 6000, 400
 COLUMNS = {  # its name; the first cells; the later ones
@@ -59,6 +62,17 @@ def test_long_is_as_short(tmp_path, monkeypatch, case, suffix, missing):
     long = outcome(path, missing)
     assert long[0] == short[0]
     assert_allclose(long[1], short[1], rtol=1e-8)
+
+
+def test_the_survey_of_files_read_apart_is_even_and_bounded(saved):
+    table = open_table(saved("n,x,y\n" + "".join(f"{n},{n % 7},{n % 5}\n" for n in range(9000))))
+    surveys = [Survey([0], part) for part in range(2)]
+    for survey in surveys:
+        list(table.reader.blocks(table.files[0], survey))
+    whole = surveys[0].merge(surveys[1])
+    counts, _ = np.histogram(np.array(whole.sample()[0], int), 3, (0, 9000))
+    assert (whole.height, counts.sum()) == (18_000, 2500)
+    assert counts.min() > 600
 
 
 def test_the_first_rows_may_have_no_numbers(saved, small_chunks):

@@ -80,6 +80,12 @@ def test_totals_above_their_rows(saved):
     assert_array_equal(open_table(saved(content)).read().values, DATA[:12][::-1])
 
 
+def test_subtotals_with_spaces_between_thousands(read):
+    rows = with_subtotals(DATA, 120, "Zone")
+    spelt = [[label, *(f"{x:,}".replace(",", " ") for x in row)] for label, *row in rows]
+    assert_array_equal(read(spelt)[1], DATA)
+
+
 def test_subtotals_with_decimal_commas_and_thousands(saved):
     content = "n;x;y\na;900,5;700\nb;1.100;800\nc;1;2\nSumme;2.001,5;1.502\nd;3;4\ne;5;7\n"
     assert open_table(saved(content)).read().labels.tolist() == [*"abcde"]
@@ -89,7 +95,14 @@ def test_subtotals_with_decimal_commas_and_thousands(saved):
 def test_a_name_or_a_category_is_no_total(read, names):
     labels = [names[at % len(names)] if names else f"firm {at}" for at in range(len(DATA))]
     labels[200] = labels[200] if names else "Total"
+    labels[100] = labels[100] if names else "AVG"
     assert_array_equal(read([[own, *row] for own, row in zip(labels, DATA, strict=True)])[1], DATA)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_sizes_that_double_are_kept(read, step):
+    data = 2 ** np.arange(30)[::step, None] * [1, 8, 3]
+    assert_array_equal(read([[f"r{at}", *row] for at, row in enumerate(data)])[1], data)
 
 
 @pytest.mark.parametrize("low", [-2, 0, 1])

@@ -36,16 +36,34 @@ class Content(Enum):
     SPARSE = "sparse"
 
 
-def content_of(cells: Sequence[str], name: str, is_row_names: bool, fractions: bool) -> Content:
-    filled = filled_cells(cells)
+def content_of(
+    cells: Sequence[str], name: str, is_row_names: bool, fractions: bool
+) -> tuple[Content, float]:
+    """Return what the cells hold, and the share of them that are gaps."""
+    if _ALL_PLAIN.fullmatch("\n".join(cells) + "\n"):
+        return _of_numbers(cells, name, is_row_names), 0.0
+    filled = [cell for cell in cells if not is_gap(cell)]
+    content = _of_text(filled, is_row_names, fractions) or _of_numbers(filled, name, is_row_names)
+    return content, 1 - len(filled) / len(cells)
+
+
+def names_no_variable(name: str) -> bool:
+    return bool(_COUNTER_NAME.fullmatch(name) or _IDENTIFIER_NAME.fullmatch(name))
+
+
+def _of_text(filled: list[str], is_row_names: bool, fractions: bool) -> Content | None:
     if not filled:
         return Content.EMPTY
-    words = [] if _are_plain(filled) else [cell for cell in filled if kind_of(cell) is Kind.WORD]
+    words = [cell for cell in filled if kind_of(cell) is Kind.WORD]
     is_ratio = not fractions and all("/" in cell for cell in filled)
     if 2 * len(words) > len(filled) or _are_codes(words, filled) or is_ratio:
         if not is_ratio and not is_row_names and 4 * len(words) <= 3 * len(filled):
             return Content.MIXED
         return Content.DATES if 2 * sum(map(is_date, filled)) > len(filled) else Content.TEXT
+    return None
+
+
+def _of_numbers(filled: Sequence[str], name: str, is_row_names: bool) -> Content:
     if _DATE_NAME.fullmatch(name):
         return Content.DATES
     if not all(map(_WHOLE.fullmatch, filled)):
@@ -59,18 +77,6 @@ def content_of(cells: Sequence[str], name: str, is_row_names: bool, fractions: b
     if (is_index and distinct == 1) or (_IDENTIFIER_NAME.fullmatch(name) and is_code):
         return Content.IDENTIFIER
     return Content.NUMBERS
-
-
-def filled_cells(cells: Sequence[str]) -> Sequence[str]:
-    return cells if _are_plain(cells) else [cell for cell in cells if not is_gap(cell)]
-
-
-def names_no_variable(name: str) -> bool:
-    return bool(_COUNTER_NAME.fullmatch(name) or _IDENTIFIER_NAME.fullmatch(name))
-
-
-def _are_plain(cells: Sequence[str]) -> bool:
-    return _ALL_PLAIN.fullmatch("\n".join(cells) + "\n") is not None
 
 
 def _counts(whole: list[int], is_named: bool) -> bool:

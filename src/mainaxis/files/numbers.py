@@ -211,7 +211,8 @@ def rough_values(cells: Sequence[str], decimal: str | None) -> Floats:
     if decimal != ",":
         with suppress(ValueError):
             return np.nan_to_num(np.array(cells, dtype=np.float64))
-    values: Floats = np.array([rough_value(cell, decimal) or 0.0 for cell in cells])
+    read = {cell: rough_value(cell, decimal) or 0.0 for cell in set(cells)}
+    values: Floats = np.array([*map(read.get, cells)])
     return np.nan_to_num(values)
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from mainaxis.errors import InputError
-from mainaxis.files.cells import tidy
+from mainaxis.files.cells import is_gap, tidy
 from mainaxis.files.columns import Names
-from mainaxis.files.contents import Content, content_of, filled_cells, names_no_variable
+from mainaxis.files.contents import Content, content_of, names_no_variable
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.survey import Survey
 from mainaxis.messages import Note
@@ -17,28 +17,33 @@ from mainaxis.names import variable_name
 _MOST_GROUPS = 20
 
 
-@dataclass(frozen=True)
 class Sample:
-    """What is known of the columns: all their cells, the first ones, or some from all over."""
+    """What is known of the columns: from all their cells, the first ones, or some from all over."""
 
-    columns: list[Sequence[str]]
-    row_names: int | None
-    is_head: bool = False
-    is_spread: bool = False
-    gap_shares: Mapping[int, float] = field(default_factory=dict)  # counted over all the rows
+    def __init__(
+        self, rows: list[list[str]], names: list[str], row_names: int | None, is_whole: bool
+    ) -> None:
+        self.columns: list[Sequence[str]] = list(zip(*rows, strict=True))
+        self.names, self.row_names, self.is_head = names, row_names, not is_whole
+        self._most_gaps = 0.5 if is_whole else 0.6  # where a sample leaves doubt, a pass will count
+        self._judged: dict[int, tuple[Content, float]] = {}
+        self._counted: dict[int, float] = {}  # the share of gaps in all the rows
 
-    def after(self, survey: Survey, analysed: list[int]) -> Sample:
-        spread = survey.sample()
-        columns = [spread.get(at, cells) for at, cells in enumerate(self.columns)]
-        counted = dict(zip(analysed, survey.gaps / survey.height, strict=False))
-        return Sample(columns, self.row_names, False, True, {**self.gap_shares, **counted})
+    def update(self, survey: Survey, analysed: list[int]) -> None:
+        self.is_head = False
+        self._counted |= zip(analysed, survey.gaps / survey.height, strict=False)
+        for at, cells in survey.sample().items():
+            self.columns[at] = cells
+            self._judged.pop(at, None)
 
-    def is_sparse(self, at: int) -> bool:
-        """Whether it is more than half empty. Where a sample leaves doubt, a pass will count."""
-        if at in self.gap_shares:
-            return self.gap_shares[at] > 0.5
-        cells, least = self.columns[at], 0.4 if self.is_head or self.is_spread else 0.5
-        return len(filled_cells(cells)) < least * len(cells)
+    def content(self, at: int, fractions: bool) -> Content:
+        if at not in self._judged:
+            cells, name = self.columns[at], self.names[at]
+            self._judged[at] = content_of(cells, name, at == self.row_names, fractions)
+        content, gaps = self._judged[at]
+        is_sparse = self._counted[at] > 0.5 if at in self._counted else gaps > self._most_gaps
+        is_number = content in (Content.NUMBERS, Content.COUNTER, Content.IDENTIFIER)
+        return Content.SPARSE if is_number and is_sparse else content
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,8 @@ class Roles:
         return self.analysed + ([] if self.weights is None else [self.weights])
 
 
-def find_roles(file: str, names: list[str], sample: Sample, options: ReadOptions) -> Roles:
-    lookup = Names(names, file)
+def find_roles(file: str, sample: Sample, options: ReadOptions) -> Roles:
+    names, lookup = sample.names, Names(sample.names, file)
     label, group, weights = (
         None if name is None else lookup.one(name)
         for name in (options.label, options.group, options.weights)
@@ -66,9 +71,9 @@ def find_roles(file: str, names: list[str], sample: Sample, options: ReadOptions
     excluded = {*lookup.several(options.exclude or ()), weights}
     given = None if options.columns is None else lookup.several(options.columns)
     free = sorted({*range(len(names))} - {*excluded, label, group, *(given or ())})
-    contents = _contents(free, names, sample, options.fractions)
+    contents = {at: sample.content(at, options.fractions) for at in free}
     if given is None:
-        _keep_two_columns(contents, names, sample.row_names)
+        _keep_two_columns(contents, sample)
 
     notes: list[str] = []
     if label is None and (label := _find_label(contents, sample)) is not None:
@@ -85,21 +90,8 @@ def find_roles(file: str, names: list[str], sample: Sample, options: ReadOptions
         analysed = [at for at in given if at not in excluded]
         guessed = [at for at in free if at in (label, group)]
     if not analysed and (given is not None or not sample.is_head):
-        raise InputError(
-            _nothing_to_analyse(file, names, sample, contents if given is None else {})
-        )
+        raise InputError(_nothing_to_analyse(file, sample, contents if given is None else {}))
     return Roles(analysed, label, group, weights, guessed, notes)
-
-
-def _contents(
-    free: list[int], names: list[str], sample: Sample, fractions: bool
-) -> dict[int, Content]:
-    contents = {}
-    for at in free:
-        content = content_of(sample.columns[at], names[at], at == sample.row_names, fractions)
-        is_number = content in (Content.NUMBERS, Content.COUNTER, Content.IDENTIFIER)
-        contents[at] = Content.SPARSE if is_number and sample.is_sparse(at) else content
-    return contents
 
 
 def _left_out(contents: dict[int, Content], names: list[str]) -> list[str]:
@@ -114,13 +106,12 @@ def _left_out(contents: dict[int, Content], names: list[str]) -> list[str]:
     return notes
 
 
-def _keep_two_columns(
-    contents: dict[int, Content], names: list[str], row_names: int | None
-) -> None:
+def _keep_two_columns(contents: dict[int, Content], sample: Sample) -> None:
     """In a table of x = 1, 2, 3, ... and y, the first is a variable and not a counter."""
     if sum(content is Content.NUMBERS for content in contents.values()) < 2:
         for at, content in contents.items():
-            if content is Content.COUNTER and not names_no_variable(names[at]) and at != row_names:
+            is_named = at == sample.row_names or names_no_variable(sample.names[at])
+            if content is Content.COUNTER and not is_named:
                 contents[at] = Content.NUMBERS
 
 
@@ -138,16 +129,15 @@ def _find_group(texts: list[int], sample: Sample) -> int | None:
     # The first rows of a table that is sorted by group show only one.
     for fewest in (2, 1) if sample.is_head else (2,):
         for at in texts:
-            filled = filled_cells(sample.columns[at])
+            filled = [cell for cell in sample.columns[at] if not is_gap(cell)]
             count, most = len({*map(tidy, set(filled))}), min(_MOST_GROUPS, len(filled) * 2 // 3)
             if 2 * len(filled) >= len(sample.columns[at]) and fewest <= count <= most:
                 return at
     return None
 
 
-def _nothing_to_analyse(
-    file: str, names: list[str], sample: Sample, contents: dict[int, Content]
-) -> str:
+def _nothing_to_analyse(file: str, sample: Sample, contents: dict[int, Content]) -> str:
+    names = sample.names
     if not contents:
         return f"No column of {file} is left to analyse. Check --columns and --exclude."
     if sparse := [names[at] for at, content in contents.items() if content is Content.SPARSE]:

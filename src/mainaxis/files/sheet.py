@@ -80,7 +80,7 @@ class Sheet(ABC):
             row, column = divmod(error.index, len(positions))
             raise InputError(f"{self.place(int(lines[row]), positions[column])}: {error}") from None
 
-    def exact(self, cell: str, position: int, line: int) -> Fraction | None:
+    def exact(self, line: int, position: int, cell: str) -> Fraction | None:
         try:
             return self.numbers.exact(cell, position)
         except InputError as error:

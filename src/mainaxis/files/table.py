@@ -46,9 +46,9 @@ class Table:
         if self._in_order:
             self._options = replace(options, columns=None)
         self._is_settled = self.is_small or bool(self._in_order)
-        cells: list[Sequence[str]] = list(zip(*rows, strict=True))
-        self._seen = Sample(cells, self._first.row_names, is_head=not self.is_small)
+        self._seen = Sample(rows, self.names, self._first.row_names, self.is_small)
         self._assign_roles()
+        self._first.learn(self.reader.roles.numeric)
         if not self.columns:
             self.settle()  # the first rows may have no numbers yet
         if self._in_order and len(self._in_order) != len(self.columns):
@@ -84,17 +84,12 @@ class Table:
         """Yield each row as written, so that 0.1 is 1/10, and what names a column's place in it."""
         self.settle()
         analysed, survey = self.reader.roles.analysed, Survey(())
+        request = Request(analysed, analysed)
         for file in self.files:
-            pieces = self.reader.pieces(
-                file, Request(analysed, analysed), survey, self._opened(file)
-            )
-            for sheet, request, piece in pieces:
-                for row, cells in enumerate(zip(*map(piece.cells, request.text), strict=True)):
-                    line = int(piece.lines[row])
-                    values = [
-                        sheet.exact(*own, line) for own in zip(cells, request.text, strict=True)
-                    ]
-                    yield values, partial(sheet.place_among, request.text, line)
+            for sheet, own, piece in self.reader.pieces(file, request, survey, self._opened(file)):
+                for line, *cells in zip(piece.lines, *map(piece.cells, own.text), strict=True):
+                    row = [*map(partial(sheet.exact, line), own.text, cells)]
+                    yield row, partial(sheet.place_among, own.text, line)
         self.survey = survey
 
     def choosing(self, columns: Selection | None) -> Table:
@@ -106,10 +101,11 @@ class Table:
         if self._is_settled or self.survey is None:
             return False
         before = self.columns
-        self._seen = self._seen.after(self.survey, self.reader.roles.analysed)
+        self._seen.update(self.survey, self.reader.roles.analysed)
         self._assign_roles()
         self._is_settled = self.columns == before
         if not self._is_settled:
+            self._first.learn(self.reader.roles.numeric)
             self.survey = None
         return not self._is_settled
 
@@ -124,8 +120,7 @@ class Table:
 
     def _assign_roles(self) -> None:
         first, names, options = self._first, self.names, self._options
-        roles = find_roles(first.name, names, self._seen, options)
-        first.learn(roles.numeric)
+        roles = find_roles(first.name, self._seen, options)
         self.reader = Reader(options, first.name, names, first.numbers, roles)
         self.columns = tuple(names[at] for at in roles.analysed)
         self.label, self.group, self.weights = (

@@ -16,6 +16,7 @@ from mainaxis.files.formats.dialect import Dialect
 from mainaxis.files.formats.frames import Draft, draft, finish, texts
 from mainaxis.files.grid import Grid
 from mainaxis.files.layout.totals import CLUE, Totals
+from mainaxis.files.numbers import rough_values
 from mainaxis.files.sheet import PIECE_CELLS, Piece, Request
 
 _AHEAD = 2
@@ -118,7 +119,14 @@ class Bulk:
             values = values.T[[*map(numeric.index, clues.summed)]].T  # still column by column
         else:
             _, values, is_complete = draft(frame, self._grid, clues.summed)
-        return values if is_complete else np.nan_to_num(values), looks
+        if not is_complete:
+            values = np.array(values, order="F")
+            for column, at in zip(values.T, clues.summed, strict=True):
+                unread, cells = np.flatnonzero(~np.isfinite(column)), frame[str(at)]
+                column[unread] = 0
+                if cells.dtype == pl.String and at in numeric:  # "1 234" and "(3)" are no gaps
+                    column[unread] = rough_values(texts(cells[unread]).to_list(), clues.decimal)
+        return values, looks
 
 
 def _row(line: int, cells: tuple[object, ...]) -> Row:

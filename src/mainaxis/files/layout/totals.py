@@ -26,7 +26,8 @@ STATISTIC = r"mean|average|avg|median|std\.? ?(dev)?|st\.? ?dev|moyenne|平均�
 CLUE = rf"(?i)^ *$|(^|[^a-z])({TOTAL}|{STATISTIC})([^a-z]|$)"
 _CLUE = re.compile(CLUE)
 _HAS_TOTAL = re.compile(rf"(?i)(^|[^a-z])({TOTAL})([^a-z]|$)")
-_NO_NAME = re.compile(rf"(?i)(?!total\W*$|sum\W*$)({TOTAL}|{STATISTIC})[:：]?")  # Total is a firm
+# Total may be a firm, and three letters a code.
+_NO_NAME = re.compile(rf"(?i)(?!(total|[a-z]{{3}})\W*$)({TOTAL}|{STATISTIC})[:：]?")
 
 _MOST_SUMMED, _MOST_SEARCHED = 8, 3  # columns
 _LEVELS = 3  # subtotals, their totals, and the grand total
@@ -50,7 +51,7 @@ class Clues:
         measures = numeric[1:] if len(numeric) > 4 else numeric  # the first is often a counter
         self.summed = measures[:: 1 + len(measures) // (_MOST_SUMMED + 1)]
         self.searched = sorted({*range(width)} - {*numeric})[:_MOST_SEARCHED]
-        self._decimal = decimal or decimal_mark(_cells(rows, self.summed))
+        self.decimal = decimal or decimal_mark(_cells(rows, self.summed))
         self._with_names = [at for at in self.searched if _are_names(_cells(rows, [at]))]
 
     def look_of(self, cell: str, position: int) -> Look:
@@ -70,7 +71,7 @@ class Clues:
             cells = _cells(rows, [at])
             if found := {cell: self.look_of(cell, at) for cell in set(cells) if _CLUE.search(cell)}:
                 looks = np.maximum(looks, [found.get(cell, Look.PLAIN) for cell in cells])
-        values = rough_values(_cells(rows, self.summed), self._decimal)
+        values = rough_values(_cells(rows, self.summed), self.decimal)
         return values.reshape(len(rows), len(self.summed)), looks
 
 
@@ -87,13 +88,18 @@ class Totals:
         """Return which of the next rows are totals. A gap must be given as 0."""
         if not values.size or (not looks.any() and self._passes_over(values)):
             return []
-        found, start, height = [], 0, 8
+        # In 1, 2, 4, 8, ... every number is nearly the sum of those before it.
+        doubles = np.abs(values / np.roll(values, 1, axis=0) - 2) < 10 * _ROUNDING
+        doubles &= np.roll(doubles, 1, axis=0)
+        targets = np.where(doubles & (looks == Look.PLAIN)[:, None], np.nan, values)
+        found, start, height = [], 0, 8  # each total changes the sums, so look only a little ahead
         while start < len(values):
-            own, own_looks = values[start : start + height], looks[start : start + height]
+            rows = slice(start, start + height)
+            own, own_looks = values[rows], looks[rows]
             steps = np.stack([own, np.where(own < 0, -np.inf, own > 0)], axis=1)
             added = np.concatenate([np.zeros_like(steps[:1]), steps]).cumsum(axis=0)
-            above = self._state[:, None] + added
-            is_total = _adds_up(own, own_looks, above[:, :-1, 0], above[:, :-1, 1])
+            above = self._state[:, None] + added  # level x row x (sum, count) x column
+            is_total = _adds_up(targets[rows], own_looks, above[:, :-1, 0], above[:, :-1, 1])
             at = int(np.append(is_total.any(axis=0) | (own_looks == Look.SURE), True).argmax())
             self._state = above[:, at].copy()
             if at == len(own):
