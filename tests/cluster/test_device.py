@@ -17,7 +17,7 @@ engine("array_api_compat", "'.[gpu]'")
 
 
 @pytest.fixture
-def as_if_on_a_gpu(monkeypatch):
+def as_if_on_a_gpu(monkeypatch, float32_products):
     monkeypatch.setattr(tensors, "_is_cpu_tensor", lambda data: False)
     monkeypatch.setattr(device, "SLAB_VALUES", 150_000)
 

@@ -98,6 +98,7 @@ def test_given_matrix_in_mixed_units_keeps_its_small_eigenvalues():
     assert_allclose(result.eigenvalues, hard_cases.case_reference("mixed_units").eigenvalues, 1e-8)
 
 
+@pytest.mark.usefixtures("float32_products")
 @pytest.mark.parametrize("least_size", [0, 2 * SMALL], ids=["as it is", "on the kernel"])
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", hard_cases.CASES)

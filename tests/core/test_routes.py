@@ -28,13 +28,6 @@ def krylov(monkeypatch):
     monkeypatch.setattr(solve, "choose", choose)
 
 
-@pytest.fixture
-def float32_products(monkeypatch):
-    """Form float32 products even where the plan expects them not to pay."""
-    monkeypatch.setattr(costs, "JUDGING_SINGLE", -np.inf)
-    monkeypatch.setattr(costs, "single_may_do", lambda *_: True)
-
-
 @pytest.mark.parametrize(
     ("shape", "count", "n_stored", "route"),
     [

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mainaxis import ConvergenceError, InputError, load, pca, stats
-from mainaxis.core import filling, impute
+from mainaxis.core import filling
+from mainaxis.core.impute import fitter, fixed_point, table
 
 
 def holed(rng, data, share=0.1):
@@ -70,7 +71,7 @@ def test_steps_by_the_scatter_end_where_those_by_the_factor_do(
     data = holed(rng, np.column_stack([process()(80), np.full(80, 0.1)]) * units)
     options = {"center": center, "scale": scale, "weights": rng.random(80) * 3, "missing": "impute"}
     quick = stats.fill(pca(data, 3, **options), data)
-    monkeypatch.setattr(impute, "_WIDEST_SQUARED", 0)
+    monkeypatch.setattr(fitter, "_WIDEST_SQUARED", 0)
     assert_allclose(quick / units, stats.fill(pca(data, 3, **options), data) / units, atol=1e-8)
 
 
@@ -96,8 +97,8 @@ def test_blocks_disk_offsets_units_and_weights_agree(process, rng, monkeypatch):
     others += [
         pca(rows, **options) for rows in (repeated + 1e6, repeated * np.geomspace(1e-99, 1e99, 8))
     ]
-    monkeypatch.setattr(impute, "_BLOCK_VALUES", 100)
-    monkeypatch.setattr(impute, "_VALUES_IN_MEMORY", 200)
+    monkeypatch.setattr(table, "_BLOCK_VALUES", 100)
+    monkeypatch.setattr(table, "_VALUES_IN_MEMORY", 200)
     others.append(pca(iter(np.array_split(data, 9)), weights=weights, **options))
     for other in others:
         assert_allclose(other.loadings, expected.loadings, atol=1e-8)
@@ -141,6 +142,6 @@ def test_refusals(airquality, monkeypatch):
         pca(frame.assign(Rain=np.nan), missing="impute")
     with pytest.raises(InputError, match="infinity in row 0"):
         pca(frame.assign(Rain=np.inf), missing="impute")
-    monkeypatch.setattr(impute, "_MOST_STEPS", 2)
+    monkeypatch.setattr(fixed_point, "MOST_STEPS", 2)
     with pytest.raises(ConvergenceError, match=r"from 2 components.*Ask for fewer"):
         pca(frame, 2, missing="impute")

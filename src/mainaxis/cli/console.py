@@ -62,8 +62,8 @@ def show(
     """Print ``content``, or write it to the file ``output``."""
     width = shutil.get_terminal_size((100, 24)).columns if output == "-" else 100
     text = rendered(content, form, width)
-    if output == "-":  # Markdown, LaTeX and HTML are UTF-8, whatever the console is
-        click.echo(text if form == "text" else text.encode(), nl=False)
+    if output == "-":  # all but text for a screen is UTF-8, whatever the console is
+        click.echo(text if form == "text" and sys.stdout.isatty() else text.encode(), nl=False)
         return
     with atomic_output(output, inputs) as partial:
         partial.write_text(text, "utf-8")

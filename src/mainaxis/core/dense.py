@@ -11,11 +11,11 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.core.source import Matrix, float_type
-from mainaxis.errors import InputError
+from mainaxis.errors import InputError, RowError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
 from mainaxis.kernels.places import padded_zeros
-from mainaxis.kernels.product import DenseScorer, Scorer, Shifted, SmallScorer, is_small
+from mainaxis.kernels.product import DenseScorer, Scorer, Shifted, SmallScorer, is_small_product
 from mainaxis.kernels.rows import Rows, Taken
 
 SAMPLE_ROWS = 32
@@ -81,17 +81,18 @@ class Dense(Matrix):
             label = repr(self.column_numbers[column] if self.column_numbers else column)
         else:
             label = repr(self.names[column])
-        place = describe_cell(self.row_number(row), label)
         if np.isnan(value):
-            return InputError(
-                f"The data has a missing value (NaN) in {place}. Fill it in or remove the row; "
-                'mainaxis.pca does either with missing="impute" or missing="drop".'
+            advice = (
+                "Fill it in or remove the row; mainaxis.pca does either with "
+                'missing="impute" or missing="drop".'
             )
-        return InputError(f"The data has an infinity in {place}. Correct it, or remove the row.")
+            return cell_error("a missing value (NaN)", self.row_number(row), label, advice)
+        advice = "Correct it, or remove the row."
+        return cell_error("an infinity", self.row_number(row), label, advice)
 
     def column_sums(self, origin: Floats) -> tuple[Floats, Floats]:
         n, p = self.shape
-        if is_small(n, n * p, 2):
+        if is_small_product(n, n * p, 2):
             block = np.subtract(self.data[:], origin, dtype=np.float64)
             weights = np.ones(n) if self.weights is None else self.weights
             return weights @ block, weights @ np.square(block, out=block)
@@ -159,7 +160,7 @@ class Dense(Matrix):
         """Return what gives Y, and the slices of rows to ask it for."""
         (n, p), k, working = self.shape, len(shift), _working(single)
         shift = shift.astype(working)
-        if not is_small(n, n * p, k):
+        if not is_small_product(n, n * p, k):
             return DenseScorer(self.data, origin, vectors, shift), _slices(n, p, k)
         if np.count_nonzero(origin):
             shifted = np.subtract(self.data[:], origin, dtype=working)
@@ -174,8 +175,9 @@ class Dense(Matrix):
         return _slices(*self.shape, 0)
 
 
-def describe_cell(row: int, column: object) -> str:
-    return f"row {row}, column {column} (counting from 0)"
+def cell_error(content: str, row: int, column: object, advice: str) -> RowError:
+    after = f", column {column} (counting from 0). {advice}"
+    return RowError(f"The data has {content} in row ", row, after)
 
 
 def _slices(n_lines: int, length: int, n_outputs: int) -> list[slice]:

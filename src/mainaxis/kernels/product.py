@@ -14,7 +14,7 @@ from mainaxis.kernels.rows import Rows
 _LEAST_COMPILED = 1_500_000  # multiplications, counting the reading of a value as eight
 
 
-def is_small(n_rows: int, n_values: int, n_vectors: int) -> bool:
+def is_small_product(n_rows: int, n_values: int, n_vectors: int) -> bool:
     """Whether a library's own product is as quick as a kernel."""
     return n_rows < 8 or n_values * (n_vectors + 8) < _LEAST_COMPILED
 

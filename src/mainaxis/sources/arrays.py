@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.core.dense import Dense, describe_cell
+from mainaxis.core.dense import Dense, cell_error
 from mainaxis.errors import InputError
 from mainaxis.kernels.rows import Columns
 from mainaxis.names import variable_names
@@ -94,10 +94,8 @@ def column_of_numbers(cells: Array, label: object) -> Floats:
         row = numbers.index(None)
         if isinstance(values[row], Complex) and not isinstance(values[row], Real):
             raise InputError(_COMPLEX)
-        raise InputError(
-            f"The data has {values[row]!r:.60}, which is not a number, in "
-            f"{describe_cell(row, label)}. Correct it, or choose other columns."
-        )
+        content = f"{values[row]!r:.60}, which is not a number,"
+        raise cell_error(content, row, label, "Correct it, or choose other columns.")
     return np.array(numbers, np.float64)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,16 +13,13 @@ import numpy as np
 
 from mainaxis.core.dense import Dense
 from mainaxis.core.source import Matrix, Source, Value
-from mainaxis.errors import InputError, MainaxisError
+from mainaxis.errors import InputError, MainaxisError, RowError
 from mainaxis.kernels import threads
 from mainaxis.messages import Note
 from mainaxis.sources.layout import Layout
 
 # A task of the one-pass route takes up to 100 p² bytes, which is 0.6 GB here.
 MOST_COLUMNS = 2500
-
-# How every error about a cell or a weight names its row.
-_ROW = re.compile(r"(?<=[Rr]ow )\d+(?=, column | \(counting from 0\))")
 
 
 class Block(NamedTuple):
@@ -79,7 +75,7 @@ class Pass:
             part = self.layout.read(*block)
             value = self.function(part) if part.shape[0] else None
         except MainaxisError as fault:
-            is_placed = _ROW.search(str(fault))
+            is_placed = isinstance(fault, RowError)
             return Tally(fault=fault if is_placed else in_partition(fault, partition))
         notes = [note for note in part.notes if isinstance(note, Note)]
         n_dropped = sum(note.values["count"] for note in notes if note.key == "fit.dropped")
@@ -165,11 +161,12 @@ def _counted_on(first_row: int, within: Callable[[int], int], row: int) -> int:
 
 def moved_down(fault: MainaxisError, n_rows: int) -> MainaxisError:
     """Return the error as it reads when ``n_rows`` more rows come first."""
-    return type(fault)(_ROW.sub(lambda row: str(int(row[0]) + n_rows), str(fault), count=1))
+    return fault.moved_down(n_rows) if isinstance(fault, RowError) else fault
 
 
 def in_partition(fault: MainaxisError, partition: int) -> MainaxisError:
-    return type(fault)(f"In partition {partition} (counting from 0): {fault}")
+    kind = InputError if isinstance(fault, RowError) else type(fault)
+    return kind(f"In partition {partition} (counting from 0): {fault}")
 
 
 def worker_failure(engine: str, cause: str) -> InputError:

@@ -11,7 +11,7 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.core.dense import Dense
-from mainaxis.errors import InputError
+from mainaxis.errors import InputError, RowError
 from mainaxis.messages import Note, spelt
 from mainaxis.names import variable_names
 
@@ -88,10 +88,8 @@ def checked_weights(weights: Any, n_rows: int | None = None) -> Floats:
         raise InputError(f"weights has shape {values.shape}. Give one for each of {rows} rows.")
     if len(values) and not (values.min() >= 0 and values.max() < 1e100):
         row = int(np.argmin((values >= 0) & (values < 1e100)))
-        raise InputError(
-            f"The weight of row {row} (counting from 0) is {values[row]}. Weights are "
-            "frequencies, so they must be finite and not negative."
-        )
+        advice = "Weights are frequencies, so they must be finite and not negative."
+        raise RowError("The weight of row ", row, f" (counting from 0) is {values[row]}. {advice}")
     return values
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from mainaxis.arrays import Array
 from mainaxis.core.dense import Dense
-from mainaxis.errors import InputError
+from mainaxis.errors import RowError
 from mainaxis.sources.layout import Layout
 from mainaxis.sources.tables import table_matrix
 
@@ -67,9 +67,11 @@ class VectorLayout(Layout):
 
     def _require_width(self, lengths: Array) -> None:
         for row in np.flatnonzero(lengths != self.width)[:1]:
-            raise InputError(
-                f"Row {row} (counting from 0) has {lengths[row]} values in {self.columns!r}, but "
-                f"others have {self.width}. Give every row the same length."
+            raise RowError(
+                "Row ",
+                row,
+                f" (counting from 0) has {lengths[row]} values in {self.columns!r}, but others "
+                f"have {self.width}. Give every row the same length.",
             )
 
 

@@ -15,7 +15,7 @@ from mainaxis.core.dense import Dense
 from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
-from mainaxis.kernels.product import Scorer, SmallScorer, is_small
+from mainaxis.kernels.product import Scorer, SmallScorer, is_small_product
 from mainaxis.kernels.sparse import SparseScorer, sparse_products
 
 _SLICE_ENTRIES = 1 << 19
@@ -116,7 +116,7 @@ class Sparse(Dense):
     ) -> tuple[Scorer, list[slice]]:
         shifted, n, k = self._shifted(origin), self.shape[0], len(shift)
         shift = shift.astype(np.float32 if single else np.float64)
-        if is_small(n, shifted.nnz + n, k):
+        if is_small_product(n, shifted.nnz + n, k):
             return SmallScorer(shifted, vectors, shift), [slice(0, n)]
         work = shifted.nnz * (1 + k // 8) + n * (4 + k)
         return SparseScorer(shifted, vectors, shift), _slices_for(n, work)
