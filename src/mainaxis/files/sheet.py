@@ -11,8 +11,7 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.errors import InputError
 from mainaxis.files.numbers import CellError, Numbers
 
-# A piece stays in cache, and is summed faster than a kernel for it could be compiled.
-PIECE_CELLS = 240_000
+PIECE_CELLS = 240_000  # few enough to stay in cache
 EVERY_ROW = slice(None)
 _SAMPLE_CELLS, _WHOLE_CELLS = 10_000, 50_000
 
