@@ -144,8 +144,23 @@ class Case:
                 call()
             times = measure.interleaved(calls, rounds)
         ratio = times["theirs"] / times["ours"]
-        print(f"{self}{1e3 * times['ours']:9.2f} ms {ratio:6.2f}x", flush=True)
+        remark = ""
+        if ratio < 1 and self.interface in ("pca", "PCA"):
+            remark = f"  their axes are off by {self.their_error(calls['theirs']()):.0e}"
+        print(f"{self}{1e3 * times['ours']:9.2f} ms {ratio:6.2f}x{remark}", flush=True)
         return ratio
+
+    def their_error(self, fitted: Any) -> float:
+        """Return the largest error of an axis whose singular value is not null, against an SVD."""
+        data = self.data()
+        data = np.asarray(data.toarray() if self.layout == "sparse" else data, float)
+        if self.kind == "scaled":
+            data, fitted = StandardScaler().fit_transform(data), fitted[-1]
+        _, sizes, axes = np.linalg.svd(data - data.mean(axis=0), full_matrices=False)
+        count = np.count_nonzero(sizes[: self.k] > 1e-8 * sizes[0])
+        found, axes = fitted.components_[:count], axes[:count]
+        signs = np.sign(np.sum(found * axes, axis=1, keepdims=True))
+        return float(np.linalg.norm(found - signs * axes, axis=1).max())
 
 
 def main() -> None:
