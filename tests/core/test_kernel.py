@@ -34,7 +34,7 @@ LAYOUTS = {
 
 @pytest.fixture
 def always_compiled(monkeypatch):
-    monkeypatch.setattr(cross, "_LEAST_COMPILED", 0)
+    monkeypatch.setattr(cross, "SMALL", 0)
     monkeypatch.setattr(product, "_LEAST_COMPILED", 0)
 
 

@@ -228,7 +228,7 @@ def test_float32_errors_of_two_large_columns_hide_no_component(seed):
 @pytest.mark.parametrize("p", [20, 40, 90])
 def test_mixed_units_need_no_second_pass(p, dtype, tolerance):
     units = np.random.default_rng(0).permutation(np.geomspace(1, 1e-6, p))
-    data = (decaying(8000, p) * units).astype(dtype)
+    data = (decaying(13_000, p) * units).astype(dtype)
     result = mainaxis.pca(data)
     assert result.plan.single == (dtype == "f4")
     assert "SVD" not in result.plan.reason

@@ -110,3 +110,17 @@ def test_small_numbers_that_add_up_by_chance_are_kept(read, low):
     for seed in range(15):
         data = np.random.default_rng(seed).integers(low, 3, (150, 3))
         assert_array_equal(read([[f"r{at}", *row] for at, row in enumerate(data)])[1], data)
+
+
+def test_counts_that_add_up_in_the_midst_of_a_table_are_kept(read):
+    data = np.array([[1, 1, 2]] * 5 + [[5, 5, 10]] + [[2, 1, 4], [3, 7, 1]] * 4)
+    assert_array_equal(read([[f"r{at}", *row] for at, row in enumerate(data)])[1], data)
+
+
+def test_a_small_last_total_needs_no_label(saved):
+    content = "x,y\n1,2\n4,1\n2,2\n3,5\n1,1\n11,11\n"
+    assert len(open_table(saved(content)).read().values) == 5
+
+
+def test_an_empty_row_makes_no_total_of_the_next(saved):
+    assert len(open_table(saved("x,y\n1,2\n2,3\n\n3,5\n4,4\n6,1\n")).read().values) == 5

@@ -13,7 +13,7 @@ from mainaxis.errors import InputError
 from mainaxis.files.cells import Kind, Row, is_blank, kind_of
 from mainaxis.files.layout import find_layout
 from mainaxis.files.layout.edges import starts_with_total, without_footer
-from mainaxis.files.layout.totals import Clues, Totals
+from mainaxis.files.layout.totals import Clues, Look, Totals
 from mainaxis.files.numbers import Numbers
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.sheet import EVERY_ROW, PIECE_CELLS, NoRowsError, Piece, Request, Sheet
@@ -75,8 +75,10 @@ class Grid(Sheet):
 
     def without_totals(self, rows: list[Row], totals: Totals, step: int = 1) -> list[Row]:
         values, looks = self.clues.read(rows)
-        ordered = rows[::step]
-        self.note_totals([ordered[at] for at in totals.among(values[::step], looks[::step])])
+        ordered, looks = rows[::step], looks[::step]
+        if self.is_sampled_whole:
+            looks[-1:] = np.maximum(looks[-1:], Look.OUTERMOST)
+        self.note_totals([ordered[at] for at in totals.among(values[::step], looks)])
         return [row for row in rows if row.line not in self._totals_found]
 
     def note_totals(self, rows: Sequence[Row]) -> None:

@@ -14,7 +14,7 @@ from mainaxis.kernels.places import Place, aligned_zeros, place_of, place_of_cop
 from mainaxis.kernels.rows import Rows
 
 SMALL = 250_000  # with fewer values than this, threads would not pay
-_LEAST_COMPILED = 150_000
+_LEAST_PRODUCTS = 6_000_000  # which repay compiling even so
 _FEWEST_ROWS = 128  # the kernel needs a vector's worth of rows, even after folding
 _OVERHANG = 8  # the last tile may reach so many rows past the matrix
 _CALL_BYTES = 1 << 21  # a slice that has to be copied stays in cache
@@ -59,12 +59,13 @@ def cross_products(
 
 
 def is_small(n: int, p: int) -> bool:
-    """Whether NumPy is as quick as the kernel. It spends some time on each row, however short."""
-    return n * (p + 16) < _LEAST_COMPILED or n < _FEWEST_ROWS
+    """Whether the kernel would gain too little on NumPy to be worth compiling."""
+    return n < _FEWEST_ROWS or (n * p < SMALL and n * p * p < _LEAST_PRODUCTS)
 
 
 def _by_numpy(block: Array, origin: Floats, factors: Floats | None) -> Cross:
-    shifted = np.subtract(block, origin, dtype=_DOUBLE)
+    # NumPy's loops are slow along short rows.
+    shifted = np.subtract(block, origin, dtype=_DOUBLE, order="F" if block.shape[1] < 12 else "K")
     if factors is None:
         return Cross(np.ones(len(shifted)) @ shifted, shifted.T @ shifted)
     shifted *= factors[:, None]

@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import pairwise
 
 import numpy as np
 
@@ -33,15 +32,18 @@ _MOST_SUMMED, _MOST_SEARCHED = 8, 3  # columns
 _LEVELS = 3  # subtotals, their totals, and the grand total
 # By which a printed total may miss the sum of the printed rows: any, and one that is called so.
 _ROUNDING, _NAMED_ROUNDING = 1e-3, 0.05
+# A row with no other sign must match so many digits, or the sum of so many rows.
+_DIGITS_BEYOND_CHANCE, _ROWS_BEYOND_CHANCE = 6, 50
 
 
 class Look(IntEnum):
     """How much a row looks like a total before its numbers are added up."""
 
     PLAIN = 0
-    APART = 1  # it lacks its label, or follows a blank line
-    NAMED = 2  # "North total"
-    SURE = 3  # "Subtotal" or "Mean", where the other rows have names of their own
+    OUTERMOST = 1  # all the other rows lie on one side of it
+    APART = 2  # it lacks its label
+    NAMED = 3  # "North total"
+    SURE = 4  # "Subtotal" or "Mean", where the other rows have names of their own
 
 
 class Clues:
@@ -64,9 +66,6 @@ class Clues:
     def read(self, rows: list[Row]) -> tuple[Floats, Array]:
         """Return the numbers to add up, and each row's look."""
         looks = np.zeros(len(rows), int)
-        follows_blank = [after.line > row.line + 1 for row, after in pairwise(rows)]
-        if not all(follows_blank):
-            looks[1:][follows_blank] = Look.APART
         for at in self.searched:
             cells = _cells(rows, [at])
             if found := {cell: self.look_of(cell, at) for cell in set(cells) if _CLUE.search(cell)}:
@@ -91,7 +90,7 @@ class Totals:
         # In 1, 2, 4, 8, ... every number is nearly the sum of those before it.
         doubles = np.abs(values / np.roll(values, 1, axis=0) - 2) < 10 * _ROUNDING
         doubles &= np.roll(doubles, 1, axis=0)
-        targets = np.where(doubles & (looks == Look.PLAIN)[:, None], np.nan, values)
+        targets = np.where(doubles & (looks < Look.APART)[:, None], np.nan, values)
         found, start, height = [], 0, 8  # each total changes the sums, so look only a little ahead
         while start < len(values):
             rows = slice(start, start + height)
@@ -130,13 +129,22 @@ def _adds_up(values: Floats, looks: Array, sums: Floats, counts: Floats) -> Arra
     def columns(is_equal: Array, fewest_rows: int) -> Array:
         return np.asarray(np.count_nonzero(is_equal & (counts >= fewest_rows), axis=2))
 
+    is_exact = (miss < 1e-9) & (counts >= 3)
+    digits = np.where(is_exact, _digits(values), 0).sum(axis=2)
+    if_plain = (columns(is_exact, 3) >= most) & (digits >= _DIGITS_BEYOND_CHANCE)
+    if_plain |= columns(is_near, _ROWS_BEYOND_CHANCE) >= most
     addends = np.where(is_near & (counts >= 3), counts, 0).sum(axis=2)
-    if_plain = (columns(is_near, 3) >= most) & (addends >= 10)
+    if_outermost = (columns(is_near, 3) >= most) & (addends >= 10)
     if_apart = columns(is_near, 2) >= most
     if_named = ((miss < _ROUNDING).sum(axis=2) >= most) | (columns(miss < _ROUNDING, 3) > 0)
-    return np.asarray(
-        if_plain | (if_apart & (looks >= Look.APART)) | (if_named & (looks >= Look.NAMED))
-    )
+    tests = (if_plain, if_outermost, if_apart, if_named)
+    return np.asarray(np.any([test & (looks >= look) for look, test in enumerate(tests)], axis=0))
+
+
+def _digits(values: Floats) -> Floats:
+    """Return about how many digits the numbers have, with at most two decimals."""
+    decimals = sum(values != values.round(places) for places in (0, 1))
+    return np.asarray(np.log10(np.abs(values)) + decimals)
 
 
 def _cells(rows: list[Row], positions: Sequence[int]) -> list[str]:
