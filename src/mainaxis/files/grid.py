@@ -76,8 +76,9 @@ class Grid(Sheet):
     def without_totals(self, rows: list[Row], totals: Totals, step: int = 1) -> list[Row]:
         values, looks = self.clues.read(rows)
         ordered, looks = rows[::step], looks[::step]
-        if self.is_sampled_whole:
-            looks[-1:] = np.maximum(looks[-1:], Look.OUTERMOST)
+        if self.is_sampled_whole and len(rows) > 2:
+            is_apart = step > 0 and rows[-1].line - rows[-2].line > rows[1].line - rows[0].line
+            looks[-1] = max(looks[-1], Look.APART if is_apart else Look.OUTERMOST)
         self.note_totals([ordered[at] for at in totals.among(values[::step], looks)])
         return [row for row in rows if row.line not in self._totals_found]
 
