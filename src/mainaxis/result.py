@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.core.centring import Standardiser
 from mainaxis.core.dense import Dense
 from mainaxis.core.plan import Plan
-from mainaxis.core.request import Centre, checked_count
+from mainaxis.core.request import checked_count
 from mainaxis.core.solve import column_norms
 from mainaxis.core.source import Matrix, float_type, is_single
 from mainaxis.errors import InputError
-from mainaxis.kernels.places import padded
 from mainaxis.names import component_names, variable_names
+from mainaxis.scoring import Scoring
 from mainaxis.sources import as_source
 from mainaxis.sources.selection import Fitted, find_columns
 from mainaxis.sources.tables import is_frame, is_one_row, one_row
@@ -29,9 +28,6 @@ if TYPE_CHECKING:
 
 Missing = Literal["error", "drop", "impute"]
 _MISSING = get_args(Missing)
-
-# Float32 scores keep four digits if they are this much smaller than the terms that they sum.
-_SINGLE_SPREAD = 100
 
 
 def checked_missing(missing: Missing) -> Missing:
@@ -178,10 +174,8 @@ class PCAResult:
     def scores_of(self, rows: Matrix, missing: Missing | None = None) -> Array:
         """``transform`` for one part of a source."""
         _require_width(rows, len(self.mean), "The data has", "columns were fitted")
-        single = is_single(rows.dtype) and self._suits_single
-        operands = self._single_scoring if single else self._double_scoring
         with np.errstate(all="ignore"):
-            scores = rows.project(*operands, single)
+            scores = self._scoring.of(rows)
             if not rows.are_finite(scores[:, 0]):
                 rows.require_finite(allow_gaps=(missing or self.missing) != "error")
                 if (missing or self.missing) == "impute":
@@ -260,32 +254,8 @@ class PCAResult:
         return filling_of(sizes, self.components, self.n_samples, int(p))
 
     @cached_property
-    def _double_scoring(self) -> tuple[Floats, Floats, Floats]:
-        return self._scoring(single=False)
-
-    @cached_property
-    def _single_scoring(self) -> tuple[Floats, Floats, Floats]:
-        return self._scoring(single=True)
-
-    def _scoring(self, single: bool) -> tuple[Floats, Floats, Floats]:
-        axes = self.components
-        if self.whiten:
-            axes = np.zeros_like(axes)
-            axes[: self.rank] = self.components[: self.rank] / self.deviations[: self.rank, None]
-        centre = Centre(1, self.mean, self.mean_remainder)
-        factors = 1 / self.scale if self.scaled else None
-        standardiser = Standardiser(centre, self.column_deviations, factors, single)
-        origin, vectors, shift = standardiser.operands(axes)
-        return origin, padded(vectors, np.float32 if single else np.float64), shift
-
-    @cached_property
-    def _suits_single(self) -> bool:
-        """Whether no score is a small difference of large terms, and all is within range."""
-        real = self.deviations[: self.rank]
-        terms = column_norms((self.components[: self.rank] * self._standardised_deviations).T)
-        sizes = np.append(self.scale, real)
-        is_in_range = sizes.min() > 1e-15 and sizes.max() < 1e15
-        return bool(is_in_range and (terms < _SINGLE_SPREAD * real).all())
+    def _scoring(self) -> Scoring:
+        return Scoring(self)
 
 
 def load(path: str | os.PathLike[str]) -> PCAResult:

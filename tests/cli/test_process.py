@@ -115,6 +115,11 @@ def test_a_console_without_unicode():
     assert "\\u" not in output
 
 
+def test_a_piped_solution_keeps_its_signs():
+    process = start("explain 2,4;3,3;4,2;5,5", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "√2" in process.communicate()[0]
+
+
 def test_a_terminal_gets_a_progress_bar(long_file):
     screen, terminal = pty.openpty()
     start(f"fit {long_file}", stderr=terminal, env=os.environ | {"TERM": "xterm"}).communicate()

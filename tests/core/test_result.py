@@ -180,3 +180,13 @@ def test_a_wide_polars_frame_with_one_column_of_another_type(kind):
     dated = frame.with_columns(day=pl.date(2020, 1, pl.int_range(1, 5)))
     for table in (frame, dated):
         assert_allclose(mainaxis.pca(table, 2).eigenvalues, mainaxis.pca(data, 2).eigenvalues)
+
+
+@pytest.mark.parametrize(("mean", "contrast"), [(0, 0.012), (50, 0.012), (1.9, 1.5), (50, 1.5)])
+def test_float32_scores_of_a_weak_contrast_between_correlated_columns(mean, contrast):
+    rng, axis = np.random.default_rng(1), np.linspace(-1, 1, 1000) / 18
+    common, weak = rng.normal(size=(2, 1200, 1))
+    data = (mean + common + contrast * weak * axis).astype("f4")
+    result = mainaxis.pca(data, 2)
+    expected = (data - result.mean) @ result.components.T
+    assert (abs(result.transform(data) - expected) < 1e-4 * expected.std(axis=0)).all()

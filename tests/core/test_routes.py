@@ -255,3 +255,17 @@ def test_a_few_pairs_of_a_large_scatter_matrix(p, count):
     assert count <= len(solution.values) < p
     expected = np.linalg.svd(data - data.mean(axis=0), compute_uv=False)
     assert_allclose(solution.values, expected[: len(solution.values)], 1e-10)
+
+
+@pytest.mark.usefixtures("float32_products")
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+def test_a_tie_that_runs_far_past_the_wanted_components(dtype):
+    data = np.tile(np.eye(300, dtype=dtype), (20, 1))
+    assert_allclose(mainaxis.pca(data, 2).components, mainaxis.pca(data).components[:2], atol=1e-9)
+
+
+def test_faint_noise_beside_a_signal_that_was_drawn_from_a_common_seed():
+    rng = np.random.default_rng(0)
+    axes = rng.standard_normal((3, 20))
+    data = rng.standard_normal((1000, 3)) @ axes + 1e-7 * rng.standard_normal((1000, 20))
+    assert mainaxis.pca(data).rank == 20

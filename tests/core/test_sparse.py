@@ -78,3 +78,12 @@ def test_a_gap_is_named_or_dropped():
     with pytest.raises(ValueError, match="row 7, column 2"):
         mainaxis.pca(matrix)
     assert_same(mainaxis.pca(matrix, missing="drop"), mainaxis.pca(np.delete(dense, 7, axis=0)))
+
+
+def test_float32_scores_with_a_constant_column():
+    dense = counts(20_000, 200, 0.05).toarray().astype("f4")
+    dense[:, 0] = 2020
+    matrix = scipy.sparse.csr_array(dense)
+    result = mainaxis.pca(matrix, 5)
+    expected = (dense - result.mean) @ result.components.T
+    assert_allclose(result.transform(matrix), expected, atol=1e-6)

@@ -162,6 +162,13 @@ def test_partial_fit_goes_on_from_a_fit_that_found_few_axes(p, scale):
     assert_same(model.result_, mainaxis.pca(data, 3, scale=scale))
 
 
+def test_null_components_stay_null_through_partial_fit():
+    data = decaying(400, 5) @ decaying(5, 20, seed=1)
+    model = PCA().fit(data[:300]).partial_fit(data[300:])
+    assert model.result_.rank == 5
+    assert_same(model.result_, mainaxis.pca(data))
+
+
 def test_partial_fit_refuses_to_go_on_from_a_fit_that_discarded_variance():
     data = decaying(20, 100)
     with pytest.raises(ValueError, match="partial_fit for the first rows"):

@@ -29,7 +29,11 @@ def command(answer_file: str, lang: str, form: str | None, as_json: bool, output
     form = chosen_format(form, as_json, output)
     feedback = check(answer_file, lang=lang)
     show(
-        feedback.to_dict() if form == "json" else feedback.document(), form, output, feedback.inputs
+        feedback.to_dict() if form == "json" else feedback.document(),
+        form,
+        output,
+        feedback.inputs,
+        has_maths=True,
     )
     if not feedback.all_right:
         raise click.exceptions.Exit(1)

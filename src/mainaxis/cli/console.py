@@ -58,12 +58,14 @@ def show(
     form: str,
     output: str = "-",
     inputs: Iterable[PathLike] = (),
+    has_maths: bool = False,
 ) -> None:
-    """Print ``content``, or write it to the file ``output``."""
+    """Print ``content``, or write it to the file ``output``. Maths is piped as UTF-8."""
     width = shutil.get_terminal_size((100, 24)).columns if output == "-" else 100
     text = rendered(content, form, width)
-    if output == "-":  # all but text for a screen is UTF-8, whatever the console is
-        click.echo(text if form == "text" and sys.stdout.isatty() else text.encode(), nl=False)
+    if output == "-":  # Markdown, LaTeX and HTML are UTF-8, whatever the console is
+        is_for_console = form == "text" and (sys.stdout.isatty() or not has_maths)
+        click.echo(text if is_for_console else text.encode(), nl=False)
         return
     with atomic_output(output, inputs) as partial:
         partial.write_text(text, "utf-8")

@@ -86,7 +86,8 @@ def command(
     if form == "json":
         show(solution.to_dict(), form, output, inputs)
     else:
-        show(solution.document(draw=form == "html", picture=picture), form, output, inputs)
+        document = solution.document(draw=form == "html", picture=picture)
+        show(document, form, output, inputs, has_maths=True)
 
 
 def _text(words: Sequence[str]) -> str:

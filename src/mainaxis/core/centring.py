@@ -20,7 +20,7 @@ _RANGE = {False: (1e-240, 1e240), True: (1e-24, 1e28)}
 # Correcting for the offset may cancel this much of a sum of squares before we measure again.
 _CANCELLATION = 32
 # A mean this many deviations from zero is subtracted before multiplying; a smaller one after.
-_LARGE_MEAN = 64
+_LARGE_MEAN = {False: 64, True: 2}  # in float64 and in float32
 
 
 def measure_columns(source: Matrix, center: bool, single: bool) -> tuple[Centre, Floats]:
@@ -116,7 +116,7 @@ class Standardiser:
     ) -> None:
         self.factors, self.single = factors, single
         mean = centre.origin + centre.offset
-        origin = np.where(np.abs(mean) > _LARGE_MEAN * spreads, mean, 0)
+        origin = np.where(np.abs(mean) > _LARGE_MEAN[single] * spreads, mean, 0)
         self.origin = origin.astype(np.float32).astype(np.float64) if single else origin
         self.offset = (centre.origin - self.origin) + centre.offset
 

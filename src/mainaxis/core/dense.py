@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mainaxis.arrays import Array, Floats
-from mainaxis.core.source import Matrix, float_type
+from mainaxis.core.source import Matrix, float_type, working_type
 from mainaxis.errors import InputError, RowError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
@@ -108,7 +108,7 @@ class Dense(Matrix):
         return cross_products(self.data[:].T, origin, factors, origin_by_row=True, single=single)
 
     def combine_rows(self, origin: Floats, mixtures: Floats, single: bool) -> Floats:
-        data, working = self.data[:], _working(single)
+        data, working = self.data[:], working_type(single)
         origin, mixtures = origin.astype(working), mixtures.astype(working, order="C")
         combined = np.empty((len(mixtures), self.shape[1]))
 
@@ -125,7 +125,7 @@ class Dense(Matrix):
 
         def run(lane: Iterator[slice]) -> Cross:
             total = Cross(np.zeros(len(shift)), padded_zeros(vectors.shape, np.float64))
-            room = padded_zeros((slices[0].stop + 1, len(shift)), _working(single))
+            room = padded_zeros((slices[0].stop + 1, len(shift)), working_type(single))
             for rows in lane:
                 scorer.score(rows, scores := room[: rows.stop - rows.start])
                 if self.weights is not None:
@@ -158,7 +158,7 @@ class Dense(Matrix):
         self, origin: Floats, vectors: Floats, shift: Floats, single: bool
     ) -> tuple[Scorer, list[slice]]:
         """Return what gives Y, and the slices of rows to ask it for."""
-        (n, p), k, working = self.shape, len(shift), _working(single)
+        (n, p), k, working = self.shape, len(shift), working_type(single)
         shift = shift.astype(working)
         if not is_small_product(n, n * p, k):
             return DenseScorer(self.data, origin, vectors, shift), _slices(n, p, k)
@@ -194,7 +194,3 @@ def _slices(n_lines: int, length: int, n_outputs: int) -> list[slice]:
 def _for_blas(block: Array, dtype: np.dtype[Any]) -> Array:
     is_readable = block.itemsize in block.strides and min(block.strides) > 0
     return block.astype(dtype, copy=not is_readable)
-
-
-def _working(single: bool) -> type[np.floating[Any]]:
-    return np.float32 if single else np.float64

@@ -22,6 +22,7 @@ from mainaxis.kernels import threads
 
 # Beside a much larger eigenvalue, products lose the digits of the ones under this share of it.
 VISIBLE = 1e-4
+_SEED = 0x2545F4914F6C  # not one from which anybody would have drawn their data
 _SETTLING = 1e-3
 _LARGEST_BLOCK = 128
 _SLICE_COLUMNS = 8192
@@ -51,7 +52,7 @@ def leading_pairs(
     There are more than ``count`` vectors if a cluster goes on past it, and fewer if the rest are
     not ``VISIBLE``.
     """
-    block, rng = how.block, np.random.default_rng(0)
+    block, rng = how.block, np.random.default_rng(_SEED)
     most = min(capacity(count, block), size - 2 * block)
     if most < count + 3 * block:
         raise NeedsDirectRoute("too many components are wanted for iteration")
@@ -75,7 +76,7 @@ def leading_pairs(
         spent = checked_at = spent + costs.eigensolver(used, kept)
         lower = np.tril(projected[:used, :used], -1)
         problem = Eigenproblem(lower + lower.T + np.diag(projected.diagonal()[:used]), kept, kept)
-        values, mixtures = problem.values[:kept], problem.vectors(kept)[:kept]
+        values, mixtures = problem.values, problem.vectors(kept)
         residuals = _lengths(mixtures[:, last], remainder)
         found, largest_cluster = _converged(values, residuals, count, how.angle)
         if largest_cluster >= block:  # a block cannot see more copies than it has vectors

@@ -111,7 +111,11 @@ def is_single(dtype: np.dtype[Any]) -> bool:
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """Return the type of the scores of data of type ``dtype``."""
-    return _SINGLE if is_single(dtype) else _DOUBLE
+    return working_type(is_single(dtype))
+
+
+def working_type(single: bool) -> np.dtype[Any]:
+    return _SINGLE if single else _DOUBLE
 
 
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)

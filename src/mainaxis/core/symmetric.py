@@ -15,7 +15,7 @@ _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
 
 
 class Eigenproblem:
-    """``values`` has at least the ``n_values`` largest. ``count`` guesses at the vectors needed.
+    """``values`` are the ``n_values`` largest. ``count`` is a guess at the vectors needed.
 
     The compiled solver is tried where it is quicker, and LAPACK answers whenever it cannot.
     """
@@ -31,12 +31,14 @@ class Eigenproblem:
             from mainaxis.kernels.eigen import Tridiagonal
 
             self._compiled = Tridiagonal(self._matrix)
-        self.values = self._compiled.values(n_values) if self._compiled else self._lapack[0]
+        self.values = (
+            self._compiled.values(n_values) if self._compiled else self._lapack[0][:n_values]
+        )
 
     def vectors(self, count: int) -> Floats:
-        """Return at least the first ``count`` eigenvectors, in rows."""
+        """Return the eigenvectors of the first ``count`` of ``values``, in rows."""
         vectors = None if self._compiled is None else self._compiled_vectors(count)
-        vectors = self._lapack[1] if vectors is None else vectors
+        vectors = self._lapack[1][: len(self.values[:count])] if vectors is None else vectors
         return vectors if self._order is None else vectors.take(self._order.argsort(), 1)
 
     @cached_property

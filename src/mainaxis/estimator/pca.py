@@ -203,10 +203,12 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     ) -> Source:
         """Check ``X`` as scikit-learn does, but leave finiteness to the pass that reads it."""
         if is_frame(X) and not _lives_elsewhere(X):
-            source = as_source(X, ..., weights)
-            known = getattr(self, "feature_names_in_", None)
-            if reset or known is None or source.names != known.tolist():
+            from mainaxis.sources.frames import EveryColumn, column_names
+
+            names, known = column_names(X), getattr(self, "feature_names_in_", None)
+            if reset or known is None or names != known.tolist():
                 validate_data(self, X, reset=reset, skip_check_array=True)
+            source = as_source(X, EveryColumn(names), weights)
             source.wrap = None  # type: ignore[attr-defined]
             if not hasattr(self, "feature_names_in_"):
                 source.names = None

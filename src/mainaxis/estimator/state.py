@@ -20,9 +20,7 @@ from mainaxis.sources.selection import Fitted
 
 # scikit-learn keeps components until a share is exceeded, where ``pca`` stops on reaching it.
 _EXCEEDED = 2e-12
-_KEPT_TO_RESUME = (
-    1 << 20
-)  # values, of discarded axes or the scatter, that a fit keeps for a later partial_fit
+_KEPT_TO_RESUME = 1 << 20  # values that a fit keeps for a later partial_fit
 _RESULT_NAMES = {
     "components_": "components",
     "explained_variance_": "eigenvalues",
@@ -53,11 +51,7 @@ class State:
         wanted = 1 if wanted == 0 else wanted  # a result has at least one; ``count`` hides it
         result, solution = fit = fit_source(source, wanted, scale, True, ddof, whiten)
         self.dtype = float_type(source.dtype)
-        later = solution.values[len(solution.axes) :]
-        is_complete = len(solution.axes) >= _span(result) or (len(later) and not later.any())
-        whole = solution.axes if is_complete and solution.scatter is None else solution.scatter
-        if whole is not None and whole.size <= _KEPT_TO_RESUME:
-            self._solution = solution
+        self._solution = _to_resume_from(solution, result)
         count = 0 if self.settings.n_components == 0 else result.n_components
         self._gaussian = Gaussian.of(fit, count, source)
         return self._gaussian
@@ -135,6 +129,17 @@ class State:
                 values = getattr(result, _RESULT_NAMES[name])[:count]
         with np.errstate(over="ignore", under="ignore"):
             return values.astype(self.dtype)
+
+
+def _to_resume_from(solution: Solution, result: PCAResult) -> Solution | None:
+    """Return the solution, if its axes or else its scatter hold all the variance, and are small."""
+    later = solution.values[len(solution.axes) :]
+    if len(solution.axes) >= _span(result) or (len(later) and not later.any()):
+        solution = replace(solution, scatter=None)
+    elif solution.scatter is None:
+        return None
+    held = solution.axes if solution.scatter is None else solution.scatter
+    return solution if held.size <= _KEPT_TO_RESUME else None
 
 
 def _span(result: PCAResult) -> int:

@@ -66,10 +66,10 @@ class DenseScorer(Scorer):
         self._vectors, self._start = padded(vectors, shift.dtype), -shift
 
     def _score(self, rows: slice, out: Array) -> None:
-        self._shifted.multiply(rows, self._vectors, out, self._start)
+        self._shifted.multiply(rows, self._vectors, self._start, out, transposed=False)
 
     def add_products(self, rows: slice, scores: Array, out: Array) -> None:
-        self._shifted.multiply(rows, scores, out)
+        self._shifted.multiply(rows, scores, out, out, transposed=True)
 
 
 class Shifted:
@@ -83,21 +83,24 @@ class Shifted:
         """Return wᵀZ and wᵀ(Z * Z) for these rows, as two columns."""
         both = np.ones(2) if weights is None else np.column_stack([weights[rows]] * 2)
         out = np.zeros((len(self._origin), 2))
-        self.multiply(rows, np.broadcast_to(both, (rows.stop - rows.start, 2)), out, squared=True)
+        operand = np.broadcast_to(both, (rows.stop - rows.start, 2))
+        self.multiply(rows, operand, out, out, transposed=True, squared=True)
         return out
 
     def multiply(
         self,
         rows: slice,
         operand: Array,
+        start: Array,
         out: Array,
-        start: Array | None = None,
+        *,
+        transposed: bool,
         squared: bool = False,
     ) -> None:
-        """Set ``out`` to Z[rows] @ operand + start. Without ``start``, add Z[rows]ᵀ @ operand."""
+        """Set ``out`` to ``start`` + Z[rows] @ ``operand``, or the same with Z[rows]ᵀ."""
         from mainaxis.kernels import jit, product_code
 
-        place, transposed, host = self._place(rows), start is None, jit.host_vectors()
+        place, host = self._place(rows), jit.host_vectors()
         steps = place.row_step, place.column_step
         line_step, term_step = steps[::-1] if transposed else steps
         lanes = lanes_for(operand[0], host.n_bytes)
@@ -106,13 +109,12 @@ class Shifted:
             *(transposed, self._is_shifted, squared, abs(term_step) < abs(line_step)),
             *(*_tile(-(-out.shape[1] // lanes), host.n_registers), lanes),
         )
-        target = out.ctypes.data, out.strides[0]
         jit.compiled(product_code.write_product, spec)(
             *(place.address, place.row_step, place.columns.ctypes.data, self._origin.ctypes.data),
             *(len(out), len(operand), line_step),
             *(operand.ctypes.data, operand.strides[0], out.shape[1]),
-            *(target if start is None else (start.ctypes.data, 0)),
-            *target,
+            *(start.ctypes.data, start.strides[0] if start.ndim > 1 else 0),
+            *(out.ctypes.data, out.strides[0]),
         )
 
     def _place(self, rows: slice) -> Place:

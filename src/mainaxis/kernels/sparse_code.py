@@ -20,6 +20,16 @@ class SparseSpec(NamedTuple):
     lanes: int
 
 
+class Indices(NamedTuple):
+    """An array of integers of ``n_bytes`` each."""
+
+    address: Index
+    n_bytes: int
+
+    def at(self, position: Index) -> Index:
+        return self.address.code.read_index(self.address + position * self.n_bytes, self.n_bytes)
+
+
 def write_sparse(spec: SparseSpec) -> Code:
     return _SparseCode(spec)
 
@@ -34,16 +44,18 @@ class _SparseCode(Code):
         super().__init__("n_rows bounds columns values width table table_step scores step start")
         self.spec, given = spec, self.given
         self.vector = kind_of(spec.working, spec.lanes)
-        with self.loop(0, given.n_rows) as row:
-            entries = self._index_at(given.bounds, row), self._index_at(given.bounds, row + 1)
-            with self.loop(0, given.width, spec.lanes) as left:
-                offset = left * spec.working.itemsize
-                scores, table = given.scores + row * given.step + offset, given.table + offset
+        bounds = Indices(given.bounds, spec.index_bytes)
+        self.columns = Indices(given.columns, spec.index_bytes)
+        with self.loop(0, given.width, spec.lanes) as left:
+            offset = left * spec.working.itemsize
+            table, mask = given.table + offset, self.first_lanes(given.width - left, spec.lanes)
+            start = self.read(given.start + offset, self.vector, mask)
+            with self.loop(0, given.n_rows) as row:
+                entries = bounds.at(row), bounds.at(row + 1)
+                scores = given.scores + row * given.step + offset
                 if spec.transposed:
                     self._add_to(table, entries, self.read(scores, self.vector))
                 else:
-                    mask = self.first_lanes(given.width - left, spec.lanes)
-                    start = self.read(given.start + offset, self.vector, mask)
                     self.write(scores, self._sum(table, entries, start), mask)
 
     def _sum(self, table: Index, entries: tuple[Index, Index], start: Value) -> Value:
@@ -64,11 +76,8 @@ class _SparseCode(Code):
     def _entry(self, table: Index, position: Index) -> tuple[Index, Value]:
         given, stored = self.given, self.spec.stored
         value = self.read(given.values + position * stored.itemsize, kind_of(stored))
-        address = table + self._index_at(given.columns, position) * given.table_step
+        address = table + self.columns.at(position) * given.table_step
         return address, self.convert(self.spread(value, self.spec.lanes), stored, self.vector)
-
-    def _index_at(self, array: Index, position: Index) -> Index:
-        return self.read_index(array + position * self.spec.index_bytes, self.spec.index_bytes)
 
 
 def write_pairs(index_bytes: int) -> Code:
@@ -78,18 +87,16 @@ def write_pairs(index_bytes: int) -> Code:
     """
     code = Code("n_rows bounds columns values weights top bottom matrix row_step")
     given, values = code.given, Reals(code.given.values)
-
-    def index_at(array: Index, position: Index) -> Index:
-        return code.read_index(array + position * index_bytes, index_bytes)
+    bounds, columns = Indices(given.bounds, index_bytes), Indices(given.columns, index_bytes)
 
     with code.loop(0, given.n_rows) as row:
-        stop = index_at(given.bounds, row + 1)
-        with code.loop(index_at(given.bounds, row), stop) as first:
-            column = index_at(given.columns, first)
+        stop = bounds.at(row + 1)
+        with code.loop(bounds.at(row), stop) as first:
+            column = columns.at(first)
             with code.if_then(code.and_(given.top - 1 < column, column < given.bottom)):
                 sums = Reals(given.matrix + column * given.row_step)
                 factor = values[first] * Reals(given.weights)[row]
                 sums[column] += factor * values[first] * 0.5
                 with code.loop(first + 1, stop) as second:
-                    sums[index_at(given.columns, second)] += factor * values[second]
+                    sums[columns.at(second)] += factor * values[second]
     return code

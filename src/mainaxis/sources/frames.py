@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -28,19 +28,22 @@ _PLAIN_POLARS = {
 }
 
 
-def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
-    """Return the matrix and the weights, which may have been given as a column's name.
+class EveryColumn(NamedTuple):
+    """As ``columns``, insists on all of a frame's, whose ``names`` need not be read again."""
 
-    ``columns`` of None takes those that hold numbers, and ``...`` insists on them all.
-    """
-    frame = _eager(data)
-    names = column_names(frame)
+    names: list[str]
+
+
+def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
+    """Return the matrix and the weights, which may have been given as a column's name."""
+    frame, is_every = _eager(data), isinstance(columns, EveryColumn)
+    names = columns.names if is_every else column_names(frame)
     if not nw.dependencies.is_polars_dataframe(frame) and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise InputError(f"The frame has several columns named {repeated!r}. Rename them.")
     every: Sequence[int] = range(len(names))
-    takes_all = columns is None or columns is ... or (type(columns) is list and columns == names)
-    chosen = every if takes_all else find_columns(columns, names)
+    is_every |= columns is None or (type(columns) is list and columns == names)
+    chosen = every if is_every else find_columns(columns, names)
     if isinstance(weights, str):
         [position] = find_columns(weights, names)
         weights = _numbers(*_series(frame, [position]))
@@ -48,13 +51,8 @@ def frame_matrix(data: Any, columns: Any, weights: Any) -> tuple[Dense, Any]:
     whole = _wide_polars_values(frame) if chosen == every else None
     others, left_out = _other_columns(frame) if whole is None else set(), []
     if others and columns is None:
-        found = [at for at in chosen if at in others]
-        unused = {
-            at
-            for at, cells in zip(found, _series(frame, found), strict=True)
-            if not _is_numeric(cells)
-        }
-        left_out = [names[at] for at in found if at in unused]
+        unused = _not_numeric(frame, [at for at in chosen if at in others])
+        left_out = [names[at] for at in sorted(unused)]
         chosen = [at for at in chosen if at not in unused]
     if not chosen:
         raise InputError("The frame has no numeric column. Convert its columns to numbers.")
@@ -82,7 +80,7 @@ def frame_of(library: Any, values: Array, columns: Sequence[str], index: Any = N
 def labelled(like: Any, values: Array, names: Sequence[str]) -> Any:
     """Return ``values`` as a frame of the same library as ``like``, with its index."""
     if nw.dependencies.is_pandas_dataframe(like):
-        return frame_of("pandas", values, names, like.index)
+        return type(like)(values, index=like.index, columns=list(names), copy=False)
     return frame_of(nw.get_native_namespace(like), values, names)
 
 
@@ -153,6 +151,11 @@ def _side_by_side(columns: list[Array]) -> Rows:
 
 def _is_long(n: int, p: int) -> bool:
     return n * p >= SMALL and n > 8 * p
+
+
+def _not_numeric(frame: Any, positions: list[int]) -> set[int]:
+    columns = zip(positions, _series(frame, positions), strict=True)
+    return {at for at, series in columns if not _is_numeric(series)}
 
 
 def _is_numeric(series: Any) -> bool:

@@ -12,6 +12,7 @@ import scipy.sparse
 from mainaxis.arrays import Array, Floats
 from mainaxis.core import costs
 from mainaxis.core.dense import Dense
+from mainaxis.core.source import is_single, working_type
 from mainaxis.errors import InputError
 from mainaxis.kernels import threads
 from mainaxis.kernels.cross import SMALL, Cross, cross_products
@@ -115,7 +116,7 @@ class Sparse(Dense):
         self, origin: Floats, vectors: Floats, shift: Floats, single: bool
     ) -> tuple[Scorer, list[slice]]:
         shifted, n, k = self._shifted(origin), self.shape[0], len(shift)
-        shift = shift.astype(np.float32 if single else np.float64)
+        shift = shift.astype(working_type(single and is_single(shifted.dtype)))
         if is_small_product(n, shifted.nnz + n, k):
             return SmallScorer(shifted, vectors, shift), [slice(0, n)]
         work = shifted.nnz * (1 + k // 8) + n * (4 + k)
