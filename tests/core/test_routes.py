@@ -21,9 +21,9 @@ def krylov(monkeypatch):
     """Iterate on matrices that are small enough to check, with room to converge."""
 
     def choose(shape, request, **options):
-        direct = plan.choose(shape, request._replace(iterate=False), **options)
+        direct = plan.choose(shape, request._replace(flatness=np.inf), **options)
         single = options["single"] and options["n_stored"] is None
-        return plan.Plan("krylov", "", 0, single, 2e10) if request.iterate else direct
+        return plan.Plan("krylov", "", 0, single, 2e10) if request.flatness < np.inf else direct
 
     monkeypatch.setattr(solve, "choose", choose)
 

@@ -11,10 +11,11 @@ from mainaxis.core.request import Request
 
 # Iteration must promise to cost only this share of a sure method, as a flat spectrum can waste it.
 WORTH_ITERATING = 0.6
-JUDGING_SINGLE = 1e7
+JUDGING_SINGLE = 1e7  # to estimate the errors of float32 products
+SPARSE_FLATNESS = 2  # the spectrum of sparse data tends to be flatter
 _THIN_PRODUCT = 1.2  # a product with few vectors waits on memory
-_SPARSE_ENTRY = 150  # one entry, in a pass with a block of vectors
-_SPARSE_PAIR = 100  # one term of a product of two sparse matrices
+_SPARSE_ENTRY = 200  # one entry, in a pass with a block of vectors
+_SPARSE_PAIR = 45  # one term of a product of two sparse matrices, while that stays in cache
 
 
 def lapack(size: int) -> float:
@@ -34,7 +35,7 @@ def eigensolver(size: int, count: int) -> float:
 def is_worth_iterating(size: int, request: Request) -> bool:
     """Whether to try Lanczos on a matrix at hand."""
     cost, sure_cost = leading_eigensolver(size, request.count), eigensolver(size, request.count)
-    return request.iterate and cost < WORTH_ITERATING * sure_cost
+    return request.flatness * cost < WORTH_ITERATING * sure_cost
 
 
 def leading_eigensolver(size: int, count: int) -> float:
@@ -65,6 +66,13 @@ def orthogonalisation(size: int, n_basis: int, block: int) -> float:
     return _THIN_PRODUCT * 4.0 * size * 16 * (n_basis + 8 * block) + 3e7
 
 
+def products(shape: tuple[int, int], n_stored: int | None, single: bool) -> float:
+    """Return the cost of the scatter or the Gram matrix, whichever is smaller."""
+    short, long = sorted(shape)
+    dense = dense_products(long, short, single)
+    return dense if n_stored is None else min(dense, sparse_products(long, short, n_stored))
+
+
 def dense_products(n_lines: int, length: int, single: bool) -> float:
     """Return the cost of the ``length`` x ``length`` matrix of products."""
     return n_lines * length**2 * (0.4 if single else 0.8)
@@ -75,8 +83,9 @@ def single_may_do(n_lines: int, length: int, count: int) -> bool:
     return count**2 < 2 * length * math.sqrt(n_lines)
 
 
-def sparse_products(n_lines: int, n_stored: int) -> float:
-    return _SPARSE_PAIR * n_stored**2 / n_lines
+def sparse_products(n_lines: int, length: int, n_stored: int) -> float:
+    misses = min(max(1, (length / 2000) ** 2), 4)
+    return _SPARSE_PAIR * misses * n_stored**2 / n_lines
 
 
 def krylov_block(n_stored: int | None) -> int:

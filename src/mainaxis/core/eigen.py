@@ -29,6 +29,7 @@ class Products:
     squares: Floats  # the diagonal as it was summed, before any centring cancelled part of it
     single_blocks: float
     is_scatter: bool
+    cost: float  # of forming it
     square_along: Callable[[Floats], float]  # the trace of rows @ matrix @ rowsᵀ, from the data
 
     @cached_property
@@ -69,9 +70,9 @@ def _attempts(products: Products, request: Request) -> Iterator[_Attempt]:
     # The later eigenvalues are worth having too, unless they would take most of the time.
     if size > _LARGE + 8 * request.count:
         most = count + 2 * _SPARE
-        few = Eigenproblem(matrix, count, most + 1)
+        few = Eigenproblem(matrix, count, most + 1, products.cost)
         yield _Attempt(few.values, lambda wanted: few.vectors(min(wanted, most)))
-    whole = Eigenproblem(matrix, count, size)
+    whole = Eigenproblem(matrix, count, size, products.cost)
     yield _Attempt(whole.values, whole.vectors)
     yield _Attempt(whole.values, lambda _: whole.vectors(size))
 

@@ -75,7 +75,9 @@ def leading_pairs(
             continue
         spent = checked_at = spent + costs.eigensolver(used, kept)
         lower = np.tril(projected[:used, :used], -1)
-        problem = Eigenproblem(lower + lower.T + np.diag(projected.diagonal()[:used]), kept, kept)
+        problem = Eigenproblem(
+            lower + lower.T + np.diag(projected.diagonal()[:used]), kept, kept, 3 * how.product_cost
+        )
         values, mixtures = problem.values, problem.vectors(kept)
         residuals = _lengths(mixtures[:, last], remainder)
         found, largest_cluster = _converged(values, residuals, count, how.angle)

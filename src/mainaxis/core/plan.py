@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from mainaxis.core import costs, memory
@@ -47,11 +48,9 @@ def choose(
     pays = saving > eigenpairs / 2 + costs.JUDGING_SINGLE
     pays &= costs.single_may_do(long, short, request.expected)
     direct = direct._replace(single=single and pays)
-    if not request.iterate:
+    if math.isinf(request.flatness):
         return direct
-    products = costs.dense_products(long, short, direct.single)
-    if n_stored is not None:
-        products = min(products, costs.sparse_products(long, n_stored))
+    products = costs.products(shape, n_stored, direct.single)
     expected, at_worst = products + eigenpairs, products + sure_eigenpairs
     return _or_krylov(direct, expected, at_worst, shape, request, n_stored, single)
 
@@ -78,7 +77,8 @@ def _or_krylov(
     if not memory.fits(direct.memory):
         reason = f"a {short:,} x {short:,} matrix would not fit in memory"
         return Plan("krylov", reason, size, single, _MOST_PASSES * each_pass)
-    cost = costs.krylov_passes(count, block, is_float32) * each_pass + costs.ritz_pairs(count)
+    n_passes = request.flatness * costs.krylov_passes(count, block, is_float32)
+    cost = n_passes * each_pass + costs.ritz_pairs(count)
     if cost > costs.WORTH_ITERATING * direct_cost:
         return direct
     return Plan("krylov", "few components of a large matrix are wanted", size, single, budget)

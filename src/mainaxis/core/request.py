@@ -21,7 +21,7 @@ class Request(NamedTuple):
     share: float | None = None
     scale: bool = False
     center: bool = True
-    iterate: bool = True  # unless the spectrum has proved too flat
+    flatness: float = 1  # by which iteration is expected to take longer; infinite once it failed
 
     @property
     def expected(self) -> int:

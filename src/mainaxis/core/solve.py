@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mainaxis.arrays import Floats
-from mainaxis.core import memory
+from mainaxis.core import costs, memory
 from mainaxis.core.centring import require_variance
 from mainaxis.core.dense import Dense
 from mainaxis.core.factor import Factor
@@ -58,6 +58,8 @@ def column_norms(rows: Floats) -> Floats:
 
 def _solve_in_range(source: Matrix, request: Request) -> tuple[Solution, Plan]:
     single, history = _allows_single(source), ""
+    if source.n_stored is not None:
+        request = request._replace(flatness=costs.SPARSE_FLATNESS)
     while True:
         plan = choose(source.shape, request, n_stored=source.n_stored, single=single)
         if not memory.fits(plan.memory):
@@ -73,7 +75,7 @@ def _solve_in_range(source: Matrix, request: Request) -> tuple[Solution, Plan]:
             if isinstance(cause, NeedsDouble):
                 single = False
             else:
-                request = request._replace(iterate=False)
+                request = request._replace(flatness=np.inf)
             history += f"; {cause}"
             continue
         if solution.n_refined:

@@ -11,23 +11,26 @@ from mainaxis.core import costs
 from mainaxis.core.accuracy import DOUBLE_ROUNDING
 
 _GRADED = 1e3  # a diagonal that spans more than this is worth sorting
+_NOTICEABLE = 0.03
 _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
 
 
 class Eigenproblem:
     """``values`` are the ``n_values`` largest. ``count`` is a guess at the vectors needed.
 
-    The compiled solver is tried where it is quicker, and LAPACK answers whenever it cannot.
+    The compiled solver is tried where it saves a noticeable share of the work that was done
+    ``beside`` this, and LAPACK answers whenever it cannot.
     """
 
-    def __init__(self, matrix: Floats, count: int, n_values: int) -> None:
+    def __init__(self, matrix: Floats, count: int, n_values: int, beside: float = 0) -> None:
         size, diagonal = len(matrix), matrix.diagonal()
         self._matrix, self._order, self._compiled = matrix, None, None
         # Both solvers keep the digits of small eigenvalues if they meet the large entries first.
         if size > 2 and max(listed := diagonal.tolist()) > _GRADED * min(listed):
             self._order = diagonal.argsort()
             self._matrix = matrix.take(self._order, 0).take(self._order, 1)
-        if costs.compiled_eigensolver(size, count) < costs.lapack(size) and diagonal.sum() > 0:
+        saving = costs.lapack(size) - costs.compiled_eigensolver(size, count)
+        if saving > _NOTICEABLE * beside and diagonal.sum() > 0:
             from mainaxis.kernels.eigen import Tridiagonal
 
             self._compiled = Tridiagonal(self._matrix)

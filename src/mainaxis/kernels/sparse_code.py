@@ -46,16 +46,16 @@ class _SparseCode(Code):
         self.vector = kind_of(spec.working, spec.lanes)
         bounds = Indices(given.bounds, spec.index_bytes)
         self.columns = Indices(given.columns, spec.index_bytes)
-        with self.loop(0, given.width, spec.lanes) as left:
-            offset = left * spec.working.itemsize
-            table, mask = given.table + offset, self.first_lanes(given.width - left, spec.lanes)
-            start = self.read(given.start + offset, self.vector, mask)
-            with self.loop(0, given.n_rows) as row:
-                entries = bounds.at(row), bounds.at(row + 1)
-                scores = given.scores + row * given.step + offset
+        with self.loop(0, given.n_rows) as row:
+            entries = bounds.at(row), bounds.at(row + 1)
+            with self.loop(0, given.width, spec.lanes) as left:
+                offset = left * spec.working.itemsize
+                scores, table = given.scores + row * given.step + offset, given.table + offset
                 if spec.transposed:
                     self._add_to(table, entries, self.read(scores, self.vector))
                 else:
+                    mask = self.first_lanes(given.width - left, spec.lanes)
+                    start = self.read(given.start + offset, self.vector, mask)
                     self.write(scores, self._sum(table, entries, start), mask)
 
     def _sum(self, table: Index, entries: tuple[Index, Index], start: Value) -> Value:

@@ -103,7 +103,7 @@ class Sparse(Dense):
 
     def _stays_sparse(self, n_lines: int, length: int, single: bool) -> bool:
         dense_cost = costs.dense_products(n_lines, length, single) + 200 * n_lines * length
-        sparse_cost = costs.sparse_products(n_lines, self.matrix.nnz)
+        sparse_cost = costs.sparse_products(n_lines, length, self.matrix.nnz)
         return n_lines * length >= SMALL and sparse_cost < dense_cost
 
     def _shifted(self, origin: Array) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mainaxis.arrays import Floats
+from mainaxis.core import costs
 from mainaxis.core.centring import Standardised, measure_columns, require_variance, subtract_outer
 from mainaxis.core.eigen import Products, decompose
 from mainaxis.core.request import Request, Solution, reciprocals
@@ -38,8 +39,9 @@ def solve(source: Matrix, request: Request, single: bool) -> Solution:
 
     # Centred rows span one dimension less than their number.
     wanted, span = min(request.count, n), n - request.center
+    cost = costs.products(source.shape, source.n_stored, bool(cross.single_blocks))
     products = Products(
-        matrix, squares, cross.single_blocks, False, lambda v: np.square(axes_of(v)).sum()
+        matrix, squares, cross.single_blocks, False, cost, lambda v: np.square(axes_of(v)).sum()
     )
     values, vectors, doubts = decompose(products, request._replace(count=min(wanted, span)))
     doubtful, extent = doubts.positions, doubts.extent

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mainaxis.arrays import Floats
-from mainaxis.core import accuracy
+from mainaxis.core import accuracy, costs
 from mainaxis.core.centring import Standardised, measure_columns, measure_scatter, require_variance
 from mainaxis.core.eigen import Products, decompose
 from mainaxis.core.request import Centre, Request, Solution, reciprocals
@@ -42,9 +42,11 @@ def solve_measured(
     def scatter_along(axes: Floats) -> Floats:
         return Standardised(source, centre, norms, request.scale).scatter_along(axes)
 
-    products = Products(
-        inner, squares, cross.single_blocks, True, lambda v: scatter_along(widened(v)).trace()
-    )
+    def square_along(vectors: Floats) -> float:
+        return float(scatter_along(widened(vectors)).trace())
+
+    cost = costs.products(source.shape, source.n_stored, bool(cross.single_blocks))
+    products = Products(inner, squares, cross.single_blocks, True, cost, square_along)
     values, vectors, doubts = decompose(products, request)
     axes, doubtful = widened(vectors), doubts.positions
     if len(doubtful):
