@@ -12,6 +12,7 @@ from mainaxis.core.request import Request
 # Iteration must promise to cost only this share of a sure method, as a flat spectrum can waste it.
 WORTH_ITERATING = 0.6
 JUDGING_SINGLE = 1e7  # to estimate the errors of float32 products
+RITZ_BOOKKEEPING = 6e7  # around each small eigenproblem of an iteration
 SPARSE_FLATNESS = 2  # the spectrum of sparse data tends to be flatter
 _THIN_PRODUCT = 1.2  # a product with few vectors waits on memory
 _SPARSE_ENTRY = 200  # one entry, in a pass with a block of vectors
@@ -24,7 +25,7 @@ def lapack(size: int) -> float:
 
 def compiled_eigensolver(size: int, count: int) -> float:
     """Small matrices are not worth compiling for, and large ones do not stay in cache."""
-    return size**2 * (5.0 * size + 7 * count + 1000) if 48 <= size <= 1700 else math.inf
+    return size**2 * (4.0 * size + 7 * count + 1000) if 48 <= size <= 1700 else math.inf
 
 
 def eigensolver(size: int, count: int) -> float:
@@ -47,7 +48,7 @@ def leading_eigensolver(size: int, count: int) -> float:
 
 def ritz_pairs(count: int) -> float:
     """Return the cost of the small eigenproblems within an iteration."""
-    return 2 * eigensolver(_expected_basis(count), count)
+    return 2 * eigensolver(_expected_basis(count), count) + 5 * RITZ_BOOKKEEPING
 
 
 def _expected_basis(count: int) -> int:

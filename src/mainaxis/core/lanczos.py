@@ -71,13 +71,12 @@ def leading_pairs(
         full = used + block > most
         may_be_done = used >= 3 * count + 3 * block
         kept = count + (used - count) // 3
-        if not (full or (may_be_done and spent - checked_at > costs.eigensolver(used, kept))):
+        check_cost = costs.eigensolver(used, kept) + costs.RITZ_BOOKKEEPING
+        if not (full or (may_be_done and spent - checked_at > check_cost)):
             continue
-        spent = checked_at = spent + costs.eigensolver(used, kept)
-        lower = np.tril(projected[:used, :used], -1)
-        problem = Eigenproblem(
-            lower + lower.T + np.diag(projected.diagonal()[:used]), kept, kept, 3 * how.product_cost
-        )
+        spent = checked_at = spent + check_cost
+        lower = np.tril(projected[:used, :used])
+        problem = Eigenproblem(lower + np.tril(lower, -1).T, kept, kept, 3 * how.product_cost)
         values, mixtures = problem.values, problem.vectors(kept)
         residuals = _lengths(mixtures[:, last], remainder)
         found, largest_cluster = _converged(values, residuals, count, how.angle)
