@@ -131,7 +131,9 @@ def test_sparse_products_with_unsorted_and_repeated_entries(dtype, index, k):
     matrix, weights = scipy.sparse.csr_array((*entries, bounds), (4000, 70)), rng.random(4000)
     values = matrix.toarray().astype(float)
     assert_thin_products_right(Sparse(matrix, weights), values, k, shifted=False)
-    assert_allclose(sparse_products(matrix, weights), values.T * weights @ values, atol=1e-9)
+    products = sparse_products(matrix, weights)
+    assert_allclose(products.matrix, values.T * weights @ values, atol=1e-9)
+    assert_allclose(products.sums, weights @ values, atol=1e-9)
     assert not matrix.has_canonical_format
 
 

@@ -70,6 +70,7 @@ class _ProductCode(Code):
         vector, last = kind_of(spec.working, spec.lanes), (given.width - 1) // spec.lanes
         places = [column.at_most(last * spec.lanes) * spec.working.itemsize for column in columns]
         starts = [given.data + self._offset(line, is_column=spec.transposed) for line in lines]
+        origins = [self._origin(line) for line in lines] if spec.transposed else []
         totals = [[self.variable(vector(None)) for _ in columns] for _ in lines]
         with self.loop(first_term, end_term) as term:
             offset = self._offset(term, is_column=not spec.transposed)
@@ -78,8 +79,9 @@ class _ProductCode(Code):
             self.prefetch(starts[0] + offset + ahead)
             row = given.operand + term * given.operand_step
             operands = [self.read(row + place, vector) for place in places]
-            for line, start, own in zip(lines, starts, totals, strict=True):
-                entry = self._entry(start + offset, line if spec.transposed else term)
+            origins = origins if spec.transposed else [self._origin(term)] * len(lines)
+            for start, origin, own in zip(starts, origins, totals, strict=True):
+                entry = self._entry(start + offset, origin)
                 for operand, total in zip(operands, own, strict=True):
                     self.store(self.multiply_add(entry, operand, self.load(total)), total)
         return [[*map(self.load, own)] for own in totals]
@@ -89,13 +91,16 @@ class _ProductCode(Code):
             return self.read_index(self.given.column_offsets + position * 8)
         return self.index(position * self.given.row_step)
 
-    def _entry(self, address: Index, column: Index) -> Value:
+    def _origin(self, column: Index) -> Value:
+        working = self.spec.working
+        value = self.read(self.given.origin + column * working.itemsize, kind_of(working))
+        return self.spread(value, self.spec.lanes)
+
+    def _entry(self, address: Index, origin: Value) -> Value:
         spec = self.spec
         values = self.spread(self.read(address, kind_of(spec.stored)), spec.lanes)
         values = self.convert(values, spec.stored, kind_of(spec.working, spec.lanes))
         if spec.shifted:
-            place = self.given.origin + column * spec.working.itemsize
-            origin = self.spread(self.read(place, kind_of(spec.working)), spec.lanes)
             values = self.fsub(values, origin)
         if spec.squared:
             values = self.shuffle(values, self.fmul(values, values), [0, 3])

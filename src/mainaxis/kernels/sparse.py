@@ -10,6 +10,7 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.kernels import threads
+from mainaxis.kernels.cross import Cross
 from mainaxis.kernels.places import LINE_BYTES, padded
 from mainaxis.kernels.product import Scorer, lanes_for
 
@@ -44,14 +45,14 @@ class SparseScorer(Scorer):
         )
 
 
-def sparse_products(matrix: Any, weights: Floats) -> Floats:
-    """Return Xᵀ diag(weights) X."""
+def sparse_products(matrix: Any, weights: Floats) -> Cross:
+    """Return wᵀX and Xᵀ diag(w) X."""
     from mainaxis.kernels.jit import compiled
-    from mainaxis.kernels.sparse_code import write_pairs
+    from mainaxis.kernels.sparse_code import SparseSpec, write_pairs
 
     (n, p), (bounds, columns, values) = matrix.shape, _parts_of(matrix)
-    values, weights = values.astype(np.float64, copy=False), np.ascontiguousarray(weights)
-    kernel, half = compiled(write_pairs, columns.itemsize), np.zeros((p, p))
+    weights, sums, half = np.ascontiguousarray(weights), np.zeros(p), np.zeros((p, p))
+    kernel = compiled(write_pairs, SparseSpec(values.dtype, half.dtype, columns.itemsize))
     n_pairs = matrix.nnz**2 // n
 
     def add(calls: Iterator[tuple[slice, int, int]]) -> None:
@@ -59,15 +60,15 @@ def sparse_products(matrix: Any, weights: Floats) -> Floats:
             kernel(
                 *(len(weights[rows]), bounds[rows].ctypes.data, columns.ctypes.data),
                 *(values.ctypes.data, weights[rows].ctypes.data),
-                *(top, bottom, half.ctypes.data, half.strides[0]),
+                *(top, bottom, sums.ctypes.data, half.ctypes.data, half.strides[0]),
             )
 
     # Sorted entries fill the upper triangle, which is cut into bands of equal areas.
-    n_bands = min(1 + n_pairs // _THREAD_PAIRS, threads.allowed())
+    n_bands = min(1 + n_pairs // _THREAD_PAIRS, 2 * threads.allowed())
     cuts = [round(p * (1 - (1 - band / n_bands) ** 0.5)) for band in range(n_bands + 1)]
     calls = threads.split(n, n_pairs // _CALL_PAIRS)
     threads.run_lanes(add, [[(rows, *band) for rows in calls] for band in pairwise(cuts)])
-    return half + half.T
+    return Cross(sums, half + half.T)
 
 
 def _parts_of(matrix: Any) -> list[Array]:

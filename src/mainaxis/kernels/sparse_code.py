@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mainaxis.kernels.jit import Code, Index, Value, kind_of
-from mainaxis.kernels.reals import Reals
+from mainaxis.kernels.reals import Real, Reals
 
 
 class SparseSpec(NamedTuple):
@@ -16,8 +16,8 @@ class SparseSpec(NamedTuple):
     stored: np.dtype[Any]
     working: np.dtype[Any]
     index_bytes: int
-    transposed: bool
-    lanes: int
+    transposed: bool = False
+    lanes: int = 1
 
 
 class Indices(NamedTuple):
@@ -80,23 +80,28 @@ class _SparseCode(Code):
         return address, self.convert(self.spread(value, self.spec.lanes), stored, self.vector)
 
 
-def write_pairs(index_bytes: int) -> Code:
+def write_pairs(spec: SparseSpec) -> Code:
     """Add to ``matrix`` each pair of entries of a row once, times the row's weight.
 
-    With its transpose that is XᵀWX. A thread takes the rows of it from ``top`` to ``bottom``.
+    With its transpose that is XᵀWX. A thread takes the columns from ``top`` to ``bottom``.
     """
-    code = Code("n_rows bounds columns values weights top bottom matrix row_step")
-    given, values = code.given, Reals(code.given.values)
-    bounds, columns = Indices(given.bounds, index_bytes), Indices(given.columns, index_bytes)
+    code = Code("n_rows bounds columns values weights top bottom sums matrix row_step")
+    given, stored = code.given, spec.stored
+    bounds, columns = (Indices(at, spec.index_bytes) for at in (given.bounds, given.columns))
+
+    def value_at(position: Index) -> Real:
+        value = code.read(given.values + position * stored.itemsize, kind_of(stored))
+        return Real(code, code.convert(value, stored, kind_of(spec.working)))
 
     with code.loop(0, given.n_rows) as row:
         stop = bounds.at(row + 1)
         with code.loop(bounds.at(row), stop) as first:
             column = columns.at(first)
             with code.if_then(code.and_(given.top - 1 < column, column < given.bottom)):
-                sums = Reals(given.matrix + column * given.row_step)
-                factor = values[first] * Reals(given.weights)[row]
-                sums[column] += factor * values[first] * 0.5
+                products = Reals(given.matrix + column * given.row_step)
+                factor = value_at(first) * Reals(given.weights)[row]
+                Reals(given.sums)[column] += factor
+                products[column] += factor * value_at(first) * 0.5
                 with code.loop(first + 1, stop) as second:
-                    sums[columns.at(second)] += factor * values[second]
+                    products[columns.at(second)] += factor * value_at(second)
     return code

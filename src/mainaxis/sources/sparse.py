@@ -150,7 +150,7 @@ def _rows_as(matrix: Any, rows: slice, dtype: np.dtype[Any]) -> Any:
 
 def _sparse_cross(matrix: Any, weights: Floats) -> Cross:
     _require_intact(matrix)
-    return Cross(weights @ matrix, sparse_products(matrix, weights))
+    return sparse_products(matrix, weights)
 
 
 def _require_intact(matrix: Any) -> None:
