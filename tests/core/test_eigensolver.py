@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from yardstick import HOSTS
 
 from mainaxis.core.symmetric import Eigenproblem
-from mainaxis.kernels import jit
+from mainaxis.kernels import eigen, jit, threads
 from mainaxis.kernels.eigen import Tridiagonal
 
 
@@ -35,6 +35,17 @@ def test_every_vector_width_and_remainder(monkeypatch, host):
         vectors, residual = solver.vectors(solver.values(size))
         assert residual < 1e-15
         assert_solves(matrix, expected, vectors)
+
+
+@pytest.mark.parametrize("n_threads", [2, 3, 7])
+def test_threads_share_the_reduction_and_repeat_their_bits(monkeypatch, n_threads):
+    monkeypatch.setattr(threads, "allowed", lambda: n_threads)
+    monkeypatch.setattr(eigen, "_PART_ROWS", 10)
+    expected = 1 / np.arange(1.0, 151)
+    matrix = with_spectrum(expected)
+    first, second = (Tridiagonal(matrix) for _ in range(2))
+    assert_array_equal(first.values(150), second.values(150))
+    assert_solves(matrix, expected, first.vectors(first.values(150))[0])
 
 
 def test_second_differences_have_the_textbook_spectrum():

@@ -91,13 +91,23 @@ def _judged(attempt: _Attempt, products: Products, request: Request) -> _Pairs:
     vectors = attempt.vectors(doubts.extent + _SPARE * is_single)
     if doubts.extent > len(vectors):
         return _Pairs(values, vectors, doubts)
-    if len(doubtful) and products.is_sound:
+    if (
+        len(doubtful)
+        and (is_single or _spares_a_pass(products, len(doubtful)))
+        and products.is_sound
+    ):
         sizes, axes = np.sqrt(np.maximum(values, 0)), vectors[doubtful]
         accuracy.refine(sizes, vectors, doubtful, axes @ matrix @ axes.T)
         values, error, doubts = sizes**2, 0.0, accuracy.no_doubts(count)
     if is_single:
         doubts = _single_doubts(products, values, vectors, error, count)
     return _Pairs(values, vectors, doubts)
+
+
+def _spares_a_pass(products: Products, n_axes: int) -> bool:
+    """Whether testing the matrix is quicker than measuring so many axes on the data."""
+    size = len(products.matrix)
+    return size <= _SMALL or 2 * size**3 < products.cost / size * (2 * n_axes + 20)
 
 
 def _if_null_from(rank: int, attempt: _Attempt, products: Products) -> _Pairs | None:

@@ -13,6 +13,7 @@ from mainaxis.core.accuracy import DOUBLE_ROUNDING
 _GRADED = 1e3  # a diagonal that spans more than this is worth sorting
 _NOTICEABLE = 0.03
 _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
+_NEGLIGIBLE_OVERLAP = 1e-11
 
 
 class Eigenproblem:
@@ -52,10 +53,11 @@ class Eigenproblem:
     def _compiled_vectors(self, count: int) -> Floats | None:
         assert self._compiled is not None
         vectors, residual = self._compiled.vectors(self.values[:count])
-        overlaps = vectors @ vectors.T - np.eye(len(vectors))
-        worst = np.abs(overlaps).max()
+        overlaps = vectors @ vectors.T
+        np.fill_diagonal(overlaps, overlaps.diagonal() - 1)
+        worst = max(overlaps.max(), -overlaps.min())
         if not (residual <= DOUBLE_ROUNDING * self.values[0] and worst < _OVERLAP):
             return None
-        if worst > 1e-12:  # each gives way to the stronger ones, as in Gram-Schmidt
+        if worst > _NEGLIGIBLE_OVERLAP:  # each gives way to the stronger ones, as in Gram-Schmidt
             vectors -= np.tril(overlaps, -1) @ vectors
         return vectors

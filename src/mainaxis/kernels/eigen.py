@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from mainaxis.arrays import Floats
 from mainaxis.kernels import eigen_code, jit, threads
 from mainaxis.kernels.places import aligned_zeros
+from mainaxis.kernels.steps import new_counters
 
 _MARGIN = 8  # zeros past the matrix, for whole vectors to be read and written there
+_PART_ROWS = 250  # for each thread of the reduction
 _THREAD_WORK = 40_000  # rows times eigenpairs that repay waking a thread
 
 
@@ -25,13 +27,21 @@ class Tridiagonal:
         self._size, self._trace = size, float(matrix.trace())
         self._group = eigen_code.group_size(host)
         width = (size + 2 * _MARGIN) // 16 * 16 + 8  # an odd number of cache lines
-        self._memory = aligned_zeros((size + _MARGIN + 5, width))
+        n_parts = 1 if size < 2 * _PART_ROWS else min(size // _PART_ROWS, threads.allowed())
+        self._memory = aligned_zeros((size + _MARGIN + 4 + n_parts, width))
         np.multiply(matrix, 1 / self._trace, out=self._memory[:size, :size])
         start, step = self._memory.ctypes.data, 8 * width
         diagonal, beside, *scratch = (start + (size + _MARGIN + row) * step for row in range(5))
         self._reflections, self._band = (start, step), (diagonal, beside)
         reduce = jit.compiled(eigen_code.write_reduction, host)
-        reduce(size, *self._reflections, *self._band, *scratch)
+        counters = new_counters(n_parts)
+
+        def run(lane: Iterator[int]) -> None:
+            for thread in lane:
+                shared = thread, n_parts, counters.ctypes.data
+                reduce(size, *self._reflections, *self._band, *scratch, *shared)
+
+        threads.run_lanes(run, [[thread] for thread in range(n_parts)])
 
     def values(self, count: int) -> Floats:
         """Return the ``count`` largest eigenvalues, falling."""

@@ -7,6 +7,7 @@
 
 from __future__ import annotations
 
+from mainaxis.kernels import steps
 from mainaxis.kernels.jit import Code, Index, Vectors
 from mainaxis.kernels.reals import Real, Reals, Variable
 
@@ -33,28 +34,51 @@ class _Reduction(Code):
     """
 
     def __init__(self, vectors: Vectors) -> None:
-        super().__init__("size matrix row_step diagonal beside u w product")
+        super().__init__(f"size matrix row_step diagonal beside u w products {steps.ARGUMENTS}")
         given, self.lanes = self.given, vectors.n_bytes // 8
         self.height = min(self.lanes, vectors.n_registers // 8)
-        u, w, product = (Reals(at, self.lanes) for at in (given.u, given.w, given.product))
-        with self.loop(0, given.size) as step:
-            row = given.size - 1 - step
-            address = given.matrix + row * given.row_step
-            v, u_row, w_row = Reals(address, self.lanes), Reals(given.u)[row], Reals(given.w)[row]
-            with self.loop(0, row + 1, self.lanes) as at:
-                v[at] = v[at] - w[at] * u_row - u[at] * w_row
-            Reals(given.diagonal)[row] = Reals(address)[row]
-            v[row] = u[row] = w[row] = 0
-            self._make_reflection(address, row)
-            n_bands = (row + (self.height - 1)) // self.height
-            with self.loop(0, n_bands) as band:
-                # Up and down by turns, so that a sweep starts on rows that are still in cache.
-                band += step % 2 * (n_bands - 1 - band * 2)
-                self._update_and_multiply(band * self.height, address)
-            product[row] = 0
-            half = self._dot(v, product, row) * 0.5
-            with self.loop(0, row, self.lanes) as at:
-                u[at], w[at], product[at] = v[at], product[at] - v[at] * half, 0
+        self.u, self.w = Reals(given.u, self.lanes), Reals(given.w, self.lanes)
+        steps.write_steps(self, given.size, self._multiply, self._conclude)
+
+    def _waiting_row(self, step: Index) -> Index:
+        """Return the row whose reflection has yet to be multiplied. At first, an empty one."""
+        return (self.given.size - step) * step.at_most(1)
+
+    def _multiply(self, step: Index, part: Index) -> None:
+        """Each part sums its own bands of rows into a product of its own."""
+        given, row = self.given, self._waiting_row(step)
+        product = given.products + part * given.row_step
+        with self.loop(0, row + self.lanes, self.lanes) as at:
+            Reals(product, self.lanes)[at] = 0
+        n_own = (
+            (row + (self.height - 1)) // self.height + given.n_parts - 1 - part
+        ) // given.n_parts
+        with self.loop(0, n_own) as band:
+            # Up and down by turns, so that a sweep starts on rows that are still in cache.
+            band += step % 2 * (n_own - 1 - band * 2)
+            top = (band * given.n_parts + part) * self.height
+            self._update_and_multiply(top, given.matrix + row * given.row_step, product)
+
+    def _conclude(self, step: Index) -> None:
+        given, row, lanes = self.given, self._waiting_row(step), self.lanes
+        v, product = Reals(given.matrix + row * given.row_step, lanes), Reals(given.products, lanes)
+        with self.loop(1, given.n_parts) as part, self.loop(0, row, lanes) as at:
+            product[at] += Reals(given.products + part * given.row_step, lanes)[at]
+        product[row] = 0
+        half = self._dot(v, product, row) * 0.5
+        with self.loop(0, row, lanes) as at:
+            self.u[at], self.w[at] = v[at], product[at] - v[at] * half
+        self._clear(given.size - 1 - step)
+
+    def _clear(self, row: Index) -> None:
+        given, u, w = self.given, self.u, self.w
+        address = given.matrix + row * given.row_step
+        v, u_row, w_row = Reals(address, self.lanes), Reals(given.u)[row], Reals(given.w)[row]
+        with self.loop(0, row + 1, self.lanes) as at:
+            v[at] = v[at] - w[at] * u_row - u[at] * w_row
+        Reals(given.diagonal)[row] = Reals(address)[row]
+        v[row] = u[row] = w[row] = 0
+        self._make_reflection(address, row)
 
     def _make_reflection(self, address: Index, row: Index) -> None:
         v, entries, last = Reals(address, self.lanes), Reals(address), (row - 1).at_least(0)
@@ -66,9 +90,9 @@ class _Reduction(Code):
         with self.loop(0, row + 1, self.lanes) as at:
             v[at] = v[at] * factor
 
-    def _update_and_multiply(self, top: Index, reflection: Index) -> None:
+    def _update_and_multiply(self, top: Index, reflection: Index, sums: Index) -> None:
         given, lanes = self.given, self.lanes
-        operands, product = (given.u, given.w, reflection), Reals(given.product, lanes)
+        operands, product = (given.u, given.w, reflection), Reals(sums, lanes)
         rows = [top + i for i in range(self.height)]
         own = [[Reals(operand)[row] for operand in operands] for row in rows]
         totals = [Variable(self, 0, lanes) for _ in rows]
@@ -85,7 +109,7 @@ class _Reduction(Code):
             product[at] = mirrored
         product[corner] = at_corner  # squares on the diagonal are whole, and need no mirroring
         for row, total in zip(rows, totals, strict=True):
-            Reals(given.product)[row] += total.now.sum()
+            Reals(sums)[row] += total.now.sum()
 
     def _dot(self, left: Reals, right: Reals, length: Index) -> Real:
         total = Variable(self, 0, self.lanes)

@@ -61,14 +61,19 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
     def loop(self, start: Index | int, stop: Index | int, step: Index | int = 1) -> Iterator[Index]:
         """Repeat the code written inside, as ``for _ in range(start, stop, step)`` does."""
         counter = self.variable(self.index(start).value)
+        with self.loop_while(lambda: self.index(self.load(counter)) < stop):
+            position = self.index(self.load(counter))
+            yield position
+            self.store((position + step).value, counter)
+
+    @contextmanager
+    def loop_while(self, condition: Callable[[], Value]) -> Iterator[None]:
         test, body, after = (self.append_basic_block() for _ in range(3))
         self.branch(test)
         self.position_at_end(test)
-        position = self.index(self.load(counter))
-        self.cbranch(position < stop, body, after)
+        self.cbranch(condition(), body, after)
         self.position_at_end(body)
-        yield position
-        self.store((position + step).value, counter)
+        yield
         self.branch(test)
         self.position_at_end(after)
 
@@ -103,6 +108,22 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         else:
             name = f"llvm.masked.store.{_suffix(value.type)}.p0"
             self._intrinsic(name, ir.VoidType(), value, pointer, _LANE(1), mask)
+
+    def watch(self, counter: Index) -> Index:
+        """Read a counter that threads share, and see all that was written before it changed."""
+        pointer = self.inttoptr(counter.value, _ADDRESS)
+        return self.index(self.load_atomic(pointer, "acquire", 8, typ=_INDEX))
+
+    def count(self, counter: Index) -> Index:
+        """Add 1 to such a counter, and return the new value."""
+        pointer = self.inttoptr(counter.value, _ADDRESS)
+        return self.index(self.atomic_rmw("add", pointer, _INDEX(1), "acq_rel")) + 1
+
+    def claim(self, counter: Index, seen: Index) -> Value:
+        """Add 1 to it only if it is still as it was ``seen``, and return whether it was."""
+        pointer = self.inttoptr(counter.value, _ADDRESS)
+        swap = self.cmpxchg(pointer, seen.value, (seen + 1).value, "acq_rel", "acquire")
+        return self.extract_value(swap, 1)
 
     def prefetch(self, address: Index) -> None:
         """Ask for a cache line. No address can make this fault."""
