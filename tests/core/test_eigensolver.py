@@ -48,6 +48,12 @@ def test_threads_share_the_reduction_and_repeat_their_bits(monkeypatch, n_thread
     assert_solves(matrix, expected, first.vectors(first.values(150))[0])
 
 
+def test_close_pairs_in_different_bands_come_out_orthogonal():
+    expected = np.repeat(np.linspace(1, 0.5, 150), 2)[1:] * (1 - 1e-9 * np.arange(299))
+    matrix = with_spectrum(expected)
+    assert_solves(matrix, expected, Eigenproblem(matrix, 299, 299).vectors(299))
+
+
 def test_second_differences_have_the_textbook_spectrum():
     matrix = 2 * np.eye(100) - np.eye(100, k=1) - np.eye(100, k=-1)
     problem = Eigenproblem(matrix, 100, 100)

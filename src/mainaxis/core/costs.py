@@ -25,7 +25,7 @@ def lapack(size: int) -> float:
 
 def compiled_eigensolver(size: int, count: int) -> float:
     """Small matrices are not worth compiling for, and large ones do not stay in cache."""
-    return size**2 * (3.0 * size + 6 * count + 1000) if 48 <= size <= 2100 else math.inf
+    return size**2 * (3.0 * size + 4 * count + 1000) if 48 <= size <= 2100 else math.inf
 
 
 def eigensolver(size: int, count: int) -> float:

@@ -11,6 +11,7 @@ from mainaxis.core import costs
 from mainaxis.core.accuracy import DOUBLE_ROUNDING
 
 _GRADED = 1e3  # a diagonal that spans more than this is worth sorting
+_BAND = 128
 _NOTICEABLE = 0.03
 _OVERLAP = 1e-6  # eigenvectors that are further from orthogonal belong to a tie
 _NEGLIGIBLE_OVERLAP = 1e-11
@@ -52,12 +53,25 @@ class Eigenproblem:
 
     def _compiled_vectors(self, count: int) -> Floats | None:
         assert self._compiled is not None
-        vectors, residual = self._compiled.vectors(self.values[:count])
-        overlaps = vectors @ vectors.T
-        np.fill_diagonal(overlaps, overlaps.diagonal() - 1)
-        worst = max(overlaps.max(), -overlaps.min())
-        if not (residual <= DOUBLE_ROUNDING * self.values[0] and worst < _OVERLAP):
-            return None
-        if worst > _NEGLIGIBLE_OVERLAP:  # each gives way to the stronger ones, as in Gram-Schmidt
-            vectors -= np.tril(overlaps, -1) @ vectors
-        return vectors
+        values = self.values[:count]
+        vectors, residual = self._compiled.vectors(values)
+        is_right = residual <= DOUBLE_ROUNDING * values[0]
+        return vectors if is_right and _make_orthogonal(vectors, values, residual) else None
+
+
+def _make_orthogonal(vectors: Floats, values: Floats, residual: float) -> bool:
+    """Let each vector give way to the stronger ones, in place, unless two of them are too alike.
+
+    Two overlap by at most twice the residual over their gap, so only near ones are compared.
+    """
+    reach = 2 * residual / _NEGLIGIBLE_OVERLAP
+    for top in range(0, len(vectors), _BAND):
+        own, first = vectors[top : top + _BAND], np.count_nonzero(values > values[top] + reach)
+        near = vectors[first : top + _BAND]
+        overlaps = np.tril(own @ near.T, top - first - 1)
+        worst = np.abs(overlaps).max()
+        if not worst < _OVERLAP:
+            return False
+        if worst > _NEGLIGIBLE_OVERLAP:
+            own -= overlaps @ near
+    return True

@@ -42,7 +42,7 @@ class _Reduction(Code):
 
     def _waiting_row(self, step: Index) -> Index:
         """Return the row whose reflection has yet to be multiplied. At first, an empty one."""
-        return (self.given.size - step) * step.at_most(1)
+        return self.index((self.given.size - step) * step.at_most(1))
 
     def _multiply(self, step: Index, part: Index) -> None:
         """Each part sums its own bands of rows into a product of its own."""
@@ -78,6 +78,7 @@ class _Reduction(Code):
             v[at] = v[at] - w[at] * u_row - u[at] * w_row
         Reals(given.diagonal)[row] = Reals(address)[row]
         v[row] = u[row] = w[row] = 0
+        Reals(address)[row + 2] = 0  # `_reflect` reads so far, which may be past a short vector
         self._make_reflection(address, row)
 
     def _make_reflection(self, address: Index, row: Index) -> None:
@@ -173,11 +174,20 @@ def write_vectors(lanes: int) -> Code:
     unit = 1 / squares.now.sqrt()
     with code.loop(0, size) as at:
         z[at] *= unit
-    along = Variable(code, 0, lanes)
-    with code.loop(0, size) as row:  # each sweep also measures along the next reflection
-        v, following = (Reals(given.matrix + (row + i) * given.row_step) for i in (0, 1))
-        step_size, along.now = along.now, 0
-        with code.loop(0, row + 1) as at:
-            z[at] = entry = z[at] - step_size * v[at]
-            along.now += entry * following[at]
+    _reflect(code, z, lanes)
     return code
+
+
+def _reflect(code: Code, z: Reals, lanes: int) -> None:
+    """Apply two reflections in each sweep over ``z``, and measure it along the next two."""
+    given = code.given
+    along, beyond, overlap = (Variable(code, 0, count) for count in (lanes, lanes, 1))
+    with code.loop(-1, given.size, 2) as row:  # the first sweep only measures
+        v = [Reals(given.matrix + (row + i).at_least(0) * given.row_step) for i in range(4)]
+        first, second = along.now, beyond.now - along.now * overlap.now.sum()
+        along.now = beyond.now = overlap.now = 0
+        with code.loop(0, (row + 3).at_most(given.size)) as at:
+            z[at] = entry = z[at] - first * v[0][at] - second * v[1][at]
+            along.now += entry * v[2][at]
+            beyond.now += entry * v[3][at]
+            overlap.now += v[2][at] * v[3][at]
