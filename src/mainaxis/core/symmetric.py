@@ -66,7 +66,8 @@ def _make_orthogonal(vectors: Floats, values: Floats, residual: float) -> bool:
     """
     reach = 2 * residual / _NEGLIGIBLE_OVERLAP
     for top in range(0, len(vectors), _BAND):
-        own, first = vectors[top : top + _BAND], np.count_nonzero(values > values[top] + reach)
+        own = vectors[top : top + _BAND]
+        first = int(np.count_nonzero(values > values[top] + reach))
         near = vectors[first : top + _BAND]
         overlaps = np.tril(own @ near.T, top - first - 1)
         worst = np.abs(overlaps).max()
