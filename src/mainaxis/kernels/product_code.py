@@ -98,8 +98,12 @@ class _ProductCode(Code):
 
     def _entry(self, address: Index, origin: Value) -> Value:
         spec = self.spec
-        values = self.spread(self.read(address, kind_of(spec.stored)), spec.lanes)
-        values = self.convert(values, spec.stored, kind_of(spec.working, spec.lanes))
+        value, stored = self.read(address, kind_of(spec.stored)), spec.stored
+        if stored.itemsize < 4:  # a short integer is slow to spread
+            widen, stored = self.sext if stored.kind == "i" else self.zext, np.dtype(np.int32)
+            value = widen(value, kind_of(stored))
+        vector = kind_of(spec.working, spec.lanes)
+        values = self.convert(self.spread(value, spec.lanes), stored, vector)
         if spec.shifted:
             values = self.fsub(values, origin)
         if spec.squared:
