@@ -73,6 +73,27 @@ def test_every_dtype(dtype, order):
 
 
 @pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1"])
+@pytest.mark.parametrize("n_bytes", [64, 32, None])
+def test_products_of_bytes_are_exact(monkeypatch, dtype, n_bytes):
+    host = jit.host_vectors()
+    if n_bytes and not (host.multiplies_bytes and n_bytes <= host.n_bytes):
+        pytest.skip("this processor lacks the instruction")
+    vectors = jit.Vectors(n_bytes, n_bytes // 2, True) if n_bytes else HOSTS["avx2"]
+    monkeypatch.setattr(jit, "host_vectors", lambda: vectors)
+    rng = np.random.default_rng(0)
+    for n, p in [(131, 1), (3001, 3), (1026, 16), (2051, 53), (259, 401)]:
+        data = rng.choice([0, 1, 127, 128, 255], (n, p)).astype(np.uint8).astype(dtype)
+        origin = rng.integers(-128, 256, p)
+        shifted = data - origin
+        products = shifted.T @ shifted
+        for layout in LAYOUTS.values():
+            found = cross.cross_products(layout(data), origin.astype(float))
+            assert_array_equal(found.matrix, products)
+            assert_array_equal(found.sums, shifted.sum(axis=0))
+
+
+@pytest.mark.usefixtures("always_compiled")
 @pytest.mark.parametrize("n_threads", [1, 3, 8])
 @pytest.mark.parametrize("shape", [(3001, 5), (300, 1100), (600, 1500)])
 def test_any_number_of_threads(monkeypatch, n_threads, shape):

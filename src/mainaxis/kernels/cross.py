@@ -21,7 +21,7 @@ _CALL_BYTES = 1 << 21  # a slice that has to be copied stays in cache
 _CALL_FLOPS = 1 << 30  # Ctrl-C is seen between calls
 _LANE_ROWS = 1000  # for each column and thread, before further lanes are worth their matrices
 _THREAD_FLOPS = 40_000_000  # less work than this does not repay waking a thread
-_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+_SINGLE, _DOUBLE, _WHOLE = np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.int32)
 
 
 @dataclass
@@ -49,13 +49,12 @@ def cross_products(
 ) -> Cross:
     """Return the sums and products, without a copy of ``data``.
 
-    ``single`` allows float32 products. Bytes about a whole origin use them anyway, being exact.
+    ``single`` allows float32 products. Those of bytes about a whole origin are always exact.
     """
     if is_small(*data.shape):
         return _by_numpy(data[:], origin[:, None] if origin_by_row else origin, factors)
     exact = data.dtype.itemsize == 1 and factors is None and not (origin % 1).any()
-    job = _Job(data, origin, factors, origin_by_row, single or exact, dither=single and not exact)
-    return job.run()
+    return _Job(data, origin, factors, origin_by_row, single, exact).run()
 
 
 def is_small(n: int, p: int) -> bool:
@@ -89,18 +88,21 @@ class _Job:
         factors: Floats | None,
         origin_by_row: bool,
         single: bool,
-        dither: bool,
+        exact: bool,
     ) -> None:
         from mainaxis.kernels import jit
 
-        self.data, self.dither = data, dither
+        self.data, self.dither = data, single and not exact
         self.origin, self.origin_by_row = origin, origin_by_row
-        self.working = _SINGLE if single else _DOUBLE
         self.vectors = jit.host_vectors()
+        self.working = _SINGLE if single or exact else _DOUBLE
+        if exact and self.vectors.multiplies_bytes and not origin_by_row:
+            self.working = _WHOLE
         self.lanes = self.vectors.n_bytes // self.working.itemsize
-        p = data.shape[1]
+        n, p = data.shape
         # Rows narrower than half a vector are folded: several lie side by side as one.
-        self.fold = 1 if origin_by_row or factors is not None else max(1, self.lanes // p)
+        most = 1 if origin_by_row or factors is not None else n // self.lanes
+        self.fold = max(1, min(self.lanes // p, most))
         self.width = p * self.fold
         self.padded = -(-self.width // self.lanes) * self.lanes
         self.parts, self.columns = np.divmod(np.arange(self.padded) % self.width, p)
@@ -138,6 +140,8 @@ class _Job:
         sums = np.add.reduce([lane[0][1].sums for lane in lanes[:: self.n_shares]])
         for matrix in matrices[1:]:
             matrices[0] += matrix
+        if self.working == _WHOLE:
+            self._move_to_origin(sums, matrices[0][: self.padded])
         cross = self._unfolded(sums, _mirrored(matrices[0][: self.width, : self.width]))
         if n % self.fold:
             cross += _by_numpy(self.data[n - n % self.fold :], self.origin, None)
@@ -145,16 +149,18 @@ class _Job:
         return cross
 
     def _run_lane(self, calls: Iterator[tuple[slice, _Worker]]) -> None:
-        from mainaxis.kernels.cross_code import DEPTH, CrossSpec, write_cross
+        from mainaxis.kernels.byte_code import ByteCode
+        from mainaxis.kernels.cross_code import DEPTH, CrossCode, CrossSpec
         from mainaxis.kernels.jit import compiled
 
+        write = ByteCode if self.working == _WHOLE else CrossCode
         for rows, (share, panels, sums, matrix) in calls:
             place = self.whole.from_row(rows.start) if self.whole else self._read(rows)
             n_rows, by_rows = (rows.stop - rows.start) // self.fold, self._has_whole_rows(place)
             # Where columns are contiguous, folding puts the block's later parts beside its first.
             offsets = self.parts * (n_rows * place.row_step) + place.columns[self.columns]
             spec = CrossSpec(place.dtype, self.working, by_rows, self.origin_by_row, self.vectors)
-            compiled(write_cross, spec)(
+            compiled(write, spec)(
                 place.address,
                 n_rows,
                 place.row_step * (self.fold if by_rows else 1),
@@ -171,9 +177,19 @@ class _Job:
                 matrix.ctypes.data,
             )
 
+    @threads.serial_blas()  # idle BLAS threads would spin beside the eigensolver's
+    def _move_to_origin(self, sums: Floats, matrix: Floats) -> None:
+        """Turn what ``ByteCode`` sums into what was asked for. All terms are whole numbers."""
+        n = self.data.shape[0] // self.fold
+        signed_origin = self.origin[self.columns] - (0 if self.data.dtype.kind == "i" else 128)
+        signed_sums = sums.copy()
+        sums -= n * signed_origin
+        matrix -= np.array([signed_sums, signed_origin]).T @ [signed_origin + 128, sums]
+
     def _read(self, rows: slice) -> Place:
         block = self.data[rows]
-        return self._place_of(block) or place_of_copy(block, self.working)
+        dtype = block.dtype if block.itemsize == 1 else self.working
+        return self._place_of(block) or place_of_copy(block, dtype)
 
     def _place_of(self, data: Rows) -> Place | None:
         """The kernel reads whole vectors, so rows or columns have to be contiguous."""

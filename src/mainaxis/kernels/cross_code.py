@@ -41,22 +41,22 @@ def panel_bytes(vectors: Vectors) -> int:
     return (DEPTH + 1) * vectors.n_bytes
 
 
-def write_cross(spec: CrossSpec) -> Code:
-    return _CrossCode(spec)
+class CrossCode(Code):
+    stacked = 1  # rows of the data in one row of a panel
 
-
-class _CrossCode(Code):
     def __init__(self, spec: CrossSpec) -> None:
         super().__init__(ARGUMENTS)
         self.spec, given = spec, self.given
         self.lanes = spec.vectors.n_bytes // spec.working.itemsize
         self.scalar, self.vector = kind_of(spec.working), kind_of(spec.working, self.lanes)
         self.n_panels = (given.width + (self.lanes - 1)) // self.lanes
-        n_blocks = (given.n_rows + (DEPTH - 1)) // DEPTH
+        most = DEPTH * self.stacked
+        n_blocks = (given.n_rows + (most - 1)) // most
         with self.loop(0, n_blocks) as block:
             self.first_row = block * given.n_rows // n_blocks
             self.depth = (block + 1) * given.n_rows // n_blocks - self.first_row
-            self.gain = self._gain(block)
+            self.packed_depth = (self.depth + (self.stacked - 1)) // self.stacked
+            self._begin(block)
             if spec.rows_are_contiguous:
                 self._pack_rows()
             else:
@@ -64,8 +64,8 @@ class _CrossCode(Code):
             self._add_sums()
             self._add_triangle()
 
-    def _gain(self, block: Index) -> Value:
-        """Return a factor in [1, 2) for the block: 1 unless ``dither`` is positive.
+    def _begin(self, block: Index) -> None:
+        """Choose the block's gain, a factor in [1, 2): 1 unless ``dither`` is positive.
 
         Repeated values would round the same way in every block. With a different gain each,
         the blocks' rounding errors are independent and average out.
@@ -73,7 +73,7 @@ class _CrossCode(Code):
         golden, scale = 5184443, 1 << 23
         dither = self.given.dither
         steps = (block + dither) * dither.at_most(1) * golden % scale + scale
-        return self.fmul(self.sitofp(steps.value, self.scalar), self.scalar(1 / scale))
+        self.gain = self.fmul(self.sitofp(steps.value, self.scalar), self.scalar(1 / scale))
 
     def _pack_rows(self) -> None:
         given, stored = self.given, kind_of(self.spec.stored, self.lanes)
@@ -134,10 +134,16 @@ class _CrossCode(Code):
     def _add_sums(self) -> None:
         with self.loop(0, self.n_panels) as panel:
             total = self.variable(self.vector(None))
-            with self.loop(0, self.depth) as row:
+            with self.loop(0, self.packed_depth) as row:
                 values = self.read(self._packed(panel, row), self.vector)
-                self.store(self.fadd(self.fmul(values, self._factor(row)), self.load(total)), total)
+                self.store(self._add_row(values, row, self.load(total)), total)
             self._add_to(self.given.sums + panel * (8 * self.lanes), self.load(total))
+
+    def _add_row(self, values: Value, row: Index, total: Value) -> Value:
+        return self.fadd(self.fmul(values, self._factor(row)), total)
+
+    def _add_product(self, entry: Value, across: Value, total: Value) -> Value:
+        return self.multiply_add(entry, across, total)
 
     def _add_triangle(self) -> None:
         """Sweep each band of rows of the matrix over as many panels as stay in cache."""
@@ -163,7 +169,7 @@ class _CrossCode(Code):
         lefts = self._packed(top // self.lanes) + top % self.lanes * size
         rights = self._packed(panel)
         ahead, ahead_step = self._next_to_fetch()
-        with self.loop(0, self.depth) as row:
+        with self.loop(0, self.packed_depth) as row:
             self.prefetch(ahead + row * ahead_step)
             left, right = lefts + row * vectors.n_bytes, rights + row * vectors.n_bytes
             across = [
@@ -174,7 +180,7 @@ class _CrossCode(Code):
                 entry = self.spread(self.read(address, self.scalar), self.lanes)
                 for j in range(n_vectors):
                     total = totals[i, j]
-                    self.store(self.multiply_add(entry, across[j], self.load(total)), total)
+                    self.store(self._add_product(entry, across[j], self.load(total)), total)
         for i, j in cells:
             cell = ((top + i) * self.n_panels + panel + j) * (8 * self.lanes)
             self._add_to(given.matrix + cell, self.load(totals[i, j]))

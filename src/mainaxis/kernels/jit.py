@@ -28,15 +28,16 @@ class Vectors:
 
     n_bytes: int
     n_registers: int
+    multiplies_bytes: bool = False  # four pairs to a lane, in one instruction
 
 
 @cache
 def host_vectors() -> Vectors:
     features = binding.get_host_cpu_features()
     if features.get("avx512f"):
-        return Vectors(64, 32)
+        return Vectors(64, 32, bool(features.get("avx512vnni") and features.get("avx512vl")))
     if features.get("avx"):
-        return Vectors(32, 16)
+        return Vectors(32, 16, bool(features.get("avxvnni")))
     return Vectors(16, 16 if features.get("sse2") else 32)
 
 
@@ -142,6 +143,11 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         return self._intrinsic(
             f"llvm.fmuladd.{_suffix(total.type)}", total.type, left, right, total
         )
+
+    def multiply_bytes(self, unsigned: Value, signed: Value, total: Value) -> Value:
+        """Add to each 32-bit lane of ``total`` the products of its four pairs of bytes."""
+        name = f"llvm.x86.avx512.vpdpbusd.{32 * total.type.count}"
+        return self._intrinsic(name, total.type, total, unsigned, signed)
 
     def elementwise(self, function: str, value: Value) -> Value:
         return self._intrinsic(f"llvm.{function}.{_suffix(value.type)}", value.type, value)
