@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from mainaxis.errors import InputError
+from mainaxis.files.numbers import CellError, Numbers
 from mainaxis.files.options import ReadOptions
 from mainaxis.files.table import open_table
 
@@ -124,6 +125,20 @@ def test_a_file_that_changes_between_passes_is_refused(saved):
     saved("\n".join(lines_of(DATA[:200])))
     with pytest.raises(InputError, match="changed while"):
         table.read()
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_many_cells_at_once_read_as_a_few_do(mark):
+    spellings = ["1.5", "-2e-3", " 7", "NA", "", "+.25", "1 234.5", "(3)", "0.1234567890123456789"]
+    few = [cell.replace(".", mark) for cell in spellings]
+    expected = [1.5, -0.002, 7, np.nan, np.nan, 0.25, 1234.5, -3, 0.1234567890123456789]
+    assert_array_equal(Numbers(mark).convert(few, [0]), expected)
+    many = few + ["4"] * 200_000
+    assert_array_equal(Numbers(mark).convert(many, [0]), expected + [4] * 200_000)
+    for fault in ("x", "inf", "1e999", f"1{mark}2{mark}3"):
+        with pytest.raises(CellError) as caught:
+            Numbers(mark).convert([*many, fault], [0])
+        assert caught.value.index == len(many)
 
 
 def test_a_wide_file(saved):

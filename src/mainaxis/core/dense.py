@@ -13,7 +13,7 @@ from mainaxis.arrays import Array, Floats
 from mainaxis.core.source import Matrix, float_type, working_type
 from mainaxis.errors import InputError, RowError
 from mainaxis.kernels import threads
-from mainaxis.kernels.cross import SMALL, Cross, cross_products
+from mainaxis.kernels.cross import SMALL, Cross, cross_products, is_small
 from mainaxis.kernels.places import padded_zeros
 from mainaxis.kernels.product import DenseScorer, Scorer, Shifted, SmallScorer, is_small_product
 from mainaxis.kernels.rows import Rows, Taken
@@ -144,6 +144,8 @@ class Dense(Matrix):
         def scatter(rows: slice) -> Floats:
             scorer.score(rows, scores := np.empty((rows.stop - rows.start, len(shift))))
             roots = None if self.weights is None else np.sqrt(self.weights[rows])
+            if roots is None and is_small(*scores.shape):
+                return scores.T @ scores
             return cross_products(scores, np.zeros(len(shift)), roots).matrix
 
         return threads.fold(scatter, slices, operator.iadd)

@@ -101,7 +101,7 @@ class Factor:
         """Return R, as a new array; without ``center``, for the scatter about zero."""
         mean = self.centre.origin[None] * (0 if center else self.centre.weight**0.5)
         rows = np.vstack(self.blocks if center and self.blocks else [*self.blocks, mean])
-        if not np.abs(rows).max() < _LARGEST / rows.size**0.5:
+        if not np.maximum(rows.max(), -rows.min()) < _LARGEST / rows.size**0.5:
             raise _too_large()
         return rows
 

@@ -42,7 +42,7 @@ def choose(
 
     eigenpairs = sure_eigenpairs = costs.eigensolver(short, request.expected)
     if costs.is_worth_iterating(short, request):
-        eigenpairs = costs.leading_eigensolver(short, request.count)
+        eigenpairs = request.flatness * costs.leading_eigensolver(short, request.count)
     saving = costs.dense_products(long, short, False) - costs.dense_products(long, short, True)
     # If float32 proves too coarse, the eigenpairs have to be found again.
     pays = saving > eigenpairs / 2 + costs.JUDGING_SINGLE

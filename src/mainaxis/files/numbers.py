@@ -20,6 +20,7 @@ from mainaxis.messages import Note
 _PLAIN_CHARACTERS = b"0123456789.eE+- "
 _EVIDENCE_CELLS = 500  # marked numbers that are asked about the decimal mark
 _CLEAR_MAJORITY = 4
+_WORTH_POLARS = 150_000  # cells, as in a chunk of a table that is too wide to parse by columns
 _PAIR = re.compile(r"\s*\(\d+,\d+\)\s*")  # a point, or an accountant's negative number
 
 
@@ -99,13 +100,12 @@ class Numbers:
         elif self.decimal is None and "," in joined and decimal_mark(cells) == ".":
             self.decimal = "."  # a late "1,5" must not turn the points read so far
         values = self._convert_plain(cells, joined)
-        if values is None:
-            values = np.empty(len(cells))
-            for index, cell in enumerate(cells):
-                try:
-                    values[index] = self._value(cell, positions[index % len(positions)])
-                except ValueError as error:
-                    raise CellError(index, str(error)) from None
+        values = np.full(len(cells), np.nan) if values is None else values
+        for index in np.flatnonzero(np.isnan(values)).tolist():
+            try:
+                values[index] = self._value(cells[index], positions[index % len(positions)])
+            except ValueError as error:
+                raise CellError(index, str(error)) from None
         for infinite in np.flatnonzero(np.isinf(values))[:1]:
             raise CellError(int(infinite), not_finite(cells[infinite].strip()))
         return values
@@ -121,13 +121,19 @@ class Numbers:
         return None if text is None else Fraction(text)
 
     def _convert_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
-        """Convert all at once, if no cell has more than digits and a decimal mark."""
-        if self.units or not _is_plain(joined, b"|,"):
+        """Convert at once the cells that have only digits and a decimal mark. Others are NaN."""
+        is_many = len(cells) > _WORTH_POLARS
+        if self.units or not (is_many or _is_plain(joined, b"|,")):
             return None
         if "." in joined and not self.trusts_points:
             return None
         if self.decimal == ",":
             cells = [cell.replace(",", ".") for cell in cells]
+        if is_many:
+            import polars
+
+            numbers = polars.Series(cells, dtype=polars.String).cast(float, strict=False)
+            return numbers.to_numpy(writable=True)
         with suppress(ValueError):
             return np.array(cells, dtype=np.float64)
         return None

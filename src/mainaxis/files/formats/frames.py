@@ -13,6 +13,9 @@ import polars as pl
 from mainaxis.arrays import Array, Floats
 from mainaxis.files.sheet import EVERY_ROW, Piece, Request, Sheet
 
+# Polars casts column by column, which is slow for thousands. No mix of these loses a digit.
+_WIDENED_BY_NUMPY = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.UInt16, pl.UInt8}
+
 
 class Draft(NamedTuple):
     """What Polars made of a frame. The cells that it could not read are NaN so far."""
@@ -43,9 +46,9 @@ def draft(frame: pl.DataFrame, sheet: Sheet, positions: Sequence[int]) -> Draft:
         if numbers.decimal == ",":
             text = text.str.replace(",", ".", literal=True)
         numeric = numeric.with_columns(text.cast(pl.Float64, strict=False))
-    if set(numeric.dtypes) - {pl.Float64}:
+    if not set(numeric.dtypes) <= _WIDENED_BY_NUMPY:
         numeric = numeric.cast(pl.Float64)
-    values = numeric.to_numpy() if numeric.width else np.empty((frame.height, 0))
+    values = np.asarray(numeric.to_numpy(), float) if numeric.width else np.empty((frame.height, 0))
     return Draft(frame, values, bool(np.isfinite(values).all()))
 
 
