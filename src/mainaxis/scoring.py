@@ -10,9 +10,10 @@ import numpy as np
 
 from mainaxis.arrays import Array, Floats
 from mainaxis.core.centring import Standardiser
+from mainaxis.core.dense import Dense
 from mainaxis.core.request import Centre
 from mainaxis.core.source import Matrix, is_single, working_type
-from mainaxis.kernels.places import padded
+from mainaxis.kernels.product import laid_out, suits_dots
 
 if TYPE_CHECKING:
     from mainaxis.result import PCAResult
@@ -28,28 +29,26 @@ class Scoring:
 
     def __init__(self, result: PCAResult) -> None:
         self._result = replace(result)  # a copy, so that neither keeps the other alive
+        self._kept: dict[tuple[bool, bool], Operands] = {}
 
     def of(self, rows: Matrix) -> Array:
-        if is_single(rows.dtype) and self._single is not None:
-            return rows.project(*self._single, True)
-        return rows.project(*self._double, False)
+        single = is_single(rows.dtype) and self._allows_single
+        form = single, isinstance(rows, Dense) and suits_dots(rows.data, self._result.n_components)
+        if form not in self._kept:
+            self._kept[form] = self._operands(*form)
+        return rows.project(*self._kept[form], single)
 
     @cached_property
-    def _double(self) -> Operands:
-        return self._operands(self._standardiser(single=False))
-
-    @cached_property
-    def _single(self) -> Operands | None:
-        """None where a score would be a small difference of large terms, or out of range."""
+    def _allows_single(self) -> bool:
+        """Not where a score would be a small difference of large terms, or out of range."""
         result, standardiser = self._result, self._standardiser(single=True)
         axes, real = result.components[: result.rank], result.deviations[: result.rank]
         sizes = np.append(result.scale, real)
         if not (sizes.min() > 1e-15 and sizes.max() < 1e15):
-            return None
+            return False
         spreads = np.minimum(np.abs(axes) @ (result.column_deviations / result.scale), real[0])
         means = np.abs(np.cumsum(axes * (standardiser.offset / result.scale), axis=1)).max(axis=1)
-        is_sound = (spreads + means < _CANCELLATION * real).all()
-        return self._operands(standardiser) if is_sound else None
+        return bool((spreads + means < _CANCELLATION * real).all())
 
     def _standardiser(self, single: bool) -> Standardiser:
         result = self._result
@@ -57,10 +56,10 @@ class Scoring:
         factors = 1 / result.scale if result.scaled else None
         return Standardiser(centre, result.column_deviations, factors, single)
 
-    def _operands(self, standardiser: Standardiser) -> Operands:
+    def _operands(self, single: bool, by_dots: bool) -> Operands:
         result, axes = self._result, self._result.components
         if result.whiten:
             rank, axes = result.rank, np.zeros_like(axes)
             axes[:rank] = result.components[:rank] / result.deviations[:rank, None]
-        origin, vectors, shift = standardiser.operands(axes)
-        return origin, padded(vectors, working_type(standardiser.single)), shift
+        origin, vectors, shift = self._standardiser(single).operands(axes)
+        return origin, laid_out(vectors, working_type(single), by_dots), shift

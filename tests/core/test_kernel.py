@@ -130,6 +130,27 @@ def test_thin_products_at_every_vector_width(monkeypatch, host, layout):
 
 
 @pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("host", HOSTS)
+def test_dot_products_at_every_vector_width(monkeypatch, host):
+    monkeypatch.setattr(jit, "host_vectors", lambda: HOSTS[host])
+    cases = [(9, 30, 1, "f4"), (41, 1027, 7, "f8"), (10, 2048, 11, "f4"), (33, 123, 16, "i1")]
+    for n, p, k, dtype in [*cases, (12, 64, 2, "f2")]:
+        values = np.random.default_rng(p).normal(0, 30, (n, p)).astype(dtype)
+        assert product.suits_dots(values, k)
+        assert_thin_products_right(Dense(values), values.astype(float), k, single=dtype == "f4")
+
+
+@pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("fault", [np.nan, np.inf])
+def test_a_fault_in_any_column_spoils_only_its_own_row(fault):
+    data = decaying(60, 45)
+    result = mainaxis.pca(data, 2)
+    data[np.arange(45), np.arange(45)] = fault
+    scores = Dense(data).project(result.mean, result.components.T, np.zeros(2), False)
+    assert_array_equal(np.isfinite(scores).any(axis=1), np.arange(60) >= 45)
+
+
+@pytest.mark.usefixtures("always_compiled")
 @pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "f2", "f4", ">f8"])
 def test_thin_products_of_every_dtype_and_form(dtype):
     values = np.random.default_rng(0).integers(-99, 99, (301, 21))
@@ -160,17 +181,19 @@ def test_sparse_products_with_unsorted_and_repeated_entries(dtype, index, k):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs mprotect")
 @pytest.mark.parametrize("order", "CF")
-def test_nothing_is_read_past_the_end(order):
+@pytest.mark.parametrize(("p", "k", "dtype"), [(11, 11, "f8"), (45, 2, "u1")])
+def test_nothing_is_read_past_the_end(order, p, k, dtype):
     script = f"""
 import ctypes, mmap, numpy as np, mainaxis
-n, p, page = 30001, 11, mmap.PAGESIZE
-size = -(-8 * n * p // page) * page
+values = np.random.default_rng(0).integers(0, 99, (30001, {p})).astype({dtype!r})
+page = mmap.PAGESIZE
+size = -(-values.nbytes // page) * page
 memory = mmap.mmap(-1, size + page)
-data = np.ndarray((n, p), buffer=memory, offset=size - 8 * n * p, order={order!r})
-data[:] = np.random.default_rng(0).random((n, p))
+data = np.ndarray(values.shape, values.dtype, memory, size - values.nbytes, order={order!r})
+data[:] = values
 end = ctypes.c_void_p(data.ctypes.data + data.nbytes)
 assert ctypes.CDLL(None).mprotect(end, page, 0) == 0
-print(len(mainaxis.pca(data).transform(data)))
+print(len(mainaxis.pca(data, {k}).transform(data)))
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"30001"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,7 +95,7 @@ class _Job:
         self.data, self.dither = data, single and not exact
         self.origin, self.origin_by_row = origin, origin_by_row
         self.vectors = jit.host_vectors()
-        self.working = _SINGLE if single or exact else _DOUBLE
+        self.working: np.dtype[Any] = _SINGLE if single or exact else _DOUBLE
         if exact and self.vectors.multiplies_bytes and not origin_by_row:
             self.working = _WHOLE
         self.lanes = self.vectors.n_bytes // self.working.itemsize

@@ -24,6 +24,18 @@ def lanes_for(row: Array, n_bytes: int) -> int:
     return min(n_bytes // row.itemsize, 1 << (len(row) - 1).bit_length())
 
 
+def suits_dots(data: Rows, n_vectors: int) -> bool:
+    """Whether the rows are contiguous, and long enough to repay adding up lanes."""
+    is_contiguous = isinstance(data, np.ndarray) and data.strides[1] == data.itemsize
+    has_gain = n_vectors % 8 > 0 or data.dtype.kind != "f"  # idle lanes, or values to convert
+    return is_contiguous and has_gain and data.shape[1] >= 24 + 6 * n_vectors
+
+
+def laid_out(vectors: Array, dtype: np.dtype[Any], by_dots: bool) -> Array:
+    """Return ``vectors`` as a kernel reads them, without a copy if they already are so."""
+    return padded(vectors.T, dtype).T if by_dots else padded(vectors, dtype)
+
+
 class Scorer(ABC):
     """Multiplies slices of the rows of a matrix Z by some vectors."""
 
@@ -63,10 +75,11 @@ class DenseScorer(Scorer):
 
     def __init__(self, data: Rows, origin: Array, vectors: Array, shift: Array) -> None:
         self._shifted = Shifted(data, np.ascontiguousarray(origin, shift.dtype))
-        self._vectors, self._start = padded(vectors, shift.dtype), -shift
+        self._start, self._by_dots = -shift, suits_dots(data, len(shift))
+        self._vectors = laid_out(vectors, shift.dtype, self._by_dots)
 
     def _score(self, rows: slice, out: Array) -> None:
-        self._shifted.multiply(rows, self._vectors, self._start, out, transposed=False)
+        self._shifted.multiply(rows, self._vectors, self._start, out, by_dots=self._by_dots)
 
     def add_products(self, rows: slice, scores: Array, out: Array) -> None:
         self._shifted.multiply(rows, scores, out, out, transposed=True)
@@ -94,25 +107,29 @@ class Shifted:
         start: Array,
         out: Array,
         *,
-        transposed: bool,
+        transposed: bool = False,
         squared: bool = False,
+        by_dots: bool = False,
     ) -> None:
         """Set ``out`` to ``start`` + Z[rows] @ ``operand``, or the same with Z[rows]ᵀ."""
-        from mainaxis.kernels import jit, product_code
+        from mainaxis.kernels import jit
+        from mainaxis.kernels.dot_code import DotCode
+        from mainaxis.kernels.product_code import ProductCode, ProductSpec
 
         place, host = self._place(rows), jit.host_vectors()
         steps = place.row_step, place.column_step
         line_step, term_step = steps[::-1] if transposed else steps
-        lanes = lanes_for(operand[0], host.n_bytes)
-        spec = product_code.ProductSpec(
+        lanes = lanes_for(operand[:, 0] if by_dots else operand[0], host.n_bytes)
+        tile = (_dot_tile if by_dots else _tile)(out.shape[1], lanes, host.n_registers)
+        spec = ProductSpec(
             *(place.dtype, operand.dtype, out.dtype),
             *(transposed, self._is_shifted, squared, abs(term_step) < abs(line_step)),
-            *(*_tile(-(-out.shape[1] // lanes), host.n_registers), lanes),
+            *(*tile, lanes),
         )
-        jit.compiled(product_code.write_product, spec)(
+        jit.compiled(DotCode if by_dots else ProductCode, spec)(
             *(place.address, place.row_step, place.columns.ctypes.data, self._origin.ctypes.data),
             *(len(out), len(operand), line_step),
-            *(operand.ctypes.data, operand.strides[0], out.shape[1]),
+            *(operand.ctypes.data, operand.strides[by_dots], out.shape[1]),
             *(start.ctypes.data, start.strides[0] if start.ndim > 1 else 0),
             *(out.ctypes.data, out.strides[0]),
         )
@@ -124,8 +141,15 @@ class Shifted:
         return place_of(block) or place_of_copy(block, self._origin.dtype)
 
 
-def _tile(needed: int, n_registers: int) -> tuple[int, int]:
-    """Return the lines and vectors of a tile, for a result that is ``needed`` vectors wide."""
+def _dot_tile(width: int, lanes: int, n_registers: int) -> tuple[int, int]:
+    """Return the lines and columns of a tile. The result is cut into near-equal parts."""
+    n_parts = -(-width // min(lanes, n_registers // 5))
+    return 4 if n_registers > 16 else 3, -(-width // n_parts)
+
+
+def _tile(width: int, lanes: int, n_registers: int) -> tuple[int, int]:
+    """Return the lines and vectors of a tile, for a result of this ``width``."""
+    needed = -(-width // lanes)
     n_vectors = min(needed, 2 if needed < 12 and -needed % 3 > needed % 2 else 3)
     # The compiler loads an entry of every line at once, and spills unless those fit too.
     return min(8, (n_registers - n_vectors) // (n_vectors + 1)), n_vectors

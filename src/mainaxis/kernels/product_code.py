@@ -36,11 +36,7 @@ class ProductSpec(NamedTuple):
     lanes: int
 
 
-def write_product(spec: ProductSpec) -> Code:
-    return _ProductCode(spec)
-
-
-class _ProductCode(Code):
+class ProductCode(Code):
     """out = start + the product. The operand's rows are padded to whole vectors."""
 
     def __init__(self, spec: ProductSpec) -> None:
@@ -52,9 +48,9 @@ class _ProductCode(Code):
         with (
             self.loop(0, given.n_lines, block) as first_line,
             self.loop(0, given.n_terms, depth) as first_term,
-            self.loop(0, given.width, spec.n_vectors * spec.lanes) as left,
+            self.loop(0, given.width, self._tile_width()) as left,
         ):
-            columns = [left + j * spec.lanes for j in range(spec.n_vectors)]
+            columns = [left + at for at in range(0, self._tile_width(), spec.lanes)]
             end_line = (first_line + block).at_most(given.n_lines)
             end_term = (first_term + depth).at_most(given.n_terms)
             with self.loop(first_line, end_line, spec.height) as top:
@@ -62,6 +58,9 @@ class _ProductCode(Code):
                 lines = [(top + i).at_most(end_line - 1) for i in range(spec.height)]
                 sums = self._sums(lines, columns, first_term, end_term)
                 self._store(sums, lines, columns, is_later=first_term.at_most(1))
+
+    def _tile_width(self) -> int:
+        return self.spec.n_vectors * self.spec.lanes
 
     def _sums(
         self, lines: list[Index], columns: list[Index], first_term: Index, end_term: Index
@@ -120,7 +119,7 @@ class _ProductCode(Code):
         step = given.start_step + (given.out_step - given.start_step) * is_later
         for j, column in enumerate(columns):
             offset = column * spec.summed.itemsize
-            mask = self.first_lanes(given.width - column, spec.lanes)
+            mask = self.first_lanes((given.width - column).at_most(self._tile_width()), spec.lanes)
             # All are read before any is written, as a repeated line must not be added twice.
             before = [self.read(start + line * step + offset, kind, mask) for line in lines]
             for line, own, old in zip(lines, sums, before, strict=True):

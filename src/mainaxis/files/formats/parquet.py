@@ -63,7 +63,7 @@ class Parquet(Sheet):
     def pieces(self, request: Request) -> Iterator[Piece]:
         width = len({*request.numeric, *request.text})
         # Each slice and piece costs a little for each column, so wide ones keep some height.
-        step, piece = (max(cells // width, 200) for cells in (_SLICE_CELLS, PIECE_CELLS))
+        step, piece = max(_SLICE_CELLS // width, 1000), max(PIECE_CELLS // width, 200)
         line = 1
         for start in range(0, self.height, step):
             for frame in self._slice(request, start, step).iter_slices(piece):
