@@ -240,11 +240,19 @@ def test_samples_in_columns_keep_their_names_groups_and_places(saved):
         open_table(saved(content.replace("5", "oops")), turned).read()
 
 
-def test_a_guessed_encoding_is_told_and_can_be_overruled(saved):
-    path = saved("item,x,y\nTea,£1.50,3\nMilk,£0.99,4\n", encoding="cp1252")
-    assert "--encoding" in open_table(path).notes[0]
-    table = open_table(path, ReadOptions(encoding="cp1252"))
-    assert table.read().values.tolist() == [[1.5, 3], [0.99, 4]]
+@pytest.mark.parametrize("height", [2, 40])
+@pytest.mark.parametrize("dressed", ["£{}", "¥{}", "{} °C", "{} µg", "{} m²", "{} €"])
+def test_a_windows_sign_never_costs_its_column(saved, height, dressed):
+    values = [[1.25 + 7.5 * row, row % 3] for row in range(height)]
+    lines = [f"Tea,{dressed.format(x)},{y}\n" for x, y in values]
+    path = saved("item,x,y\n" + "".join(lines), encoding="cp1252")
+    try:
+        table = open_table(path)
+    except InputError as error:
+        table, message = open_table(path, ReadOptions(encoding="cp1252")), str(error)
+        assert "--encoding cp1252" in message
+        assert "£" not in dressed
+    assert table.read().values.tolist() == values
 
 
 def test_what_was_assumed_is_told(saved):

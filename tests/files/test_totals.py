@@ -124,3 +124,15 @@ def test_a_small_last_total_needs_no_label(saved):
 
 def test_an_empty_row_makes_no_total_of_the_next(saved):
     assert len(open_table(saved("x,y\n1,2\n2,3\n\n3,5\n4,4\n6,1\n")).read().values) == 5
+
+
+@pytest.mark.parametrize("height", [6, 300])
+def test_totals_can_be_kept(saved, small_chunks, height):
+    values = np.random.default_rng(0).integers(100, 999, (height, 3))
+    values = np.vstack([values, values.sum(axis=0), values[:2], values[:2].sum(axis=0)])
+    names = [*(f"shop {at}" for at in range(height)), "Subtotal", "Mill", "Inn", "Total"]
+    lines = [",".join([name, *map(str, row)]) for name, row in zip(names, values, strict=True)]
+    path = saved("\n".join(["name,a,b,c", *lines, *lines[:-1] * (height > 6)]))
+    kept = open_table(path, ReadOptions(keep_totals=True)).read().values
+    assert kept[: len(values)].tolist() == values.tolist()
+    assert len(open_table(path).read().values) <= len(kept) - 2

@@ -111,6 +111,7 @@ _FORMAT = [
     click.option("--skip", type=int, metavar="N", help="Ignore the first N lines."),
     click.option("--sheet", metavar="NAME", help="A workbook's sheet: name, or position from 1."),
     click.option("--samples-in-columns", is_flag=True, help="Each column is a sample."),
+    click.option("--keep-totals", is_flag=True, help="Analyse rows that look like totals too."),
 ]
 format_options = gathered("reading", ReadOptions, _FORMAT)
 reading_options = gathered("reading", ReadOptions, [*_CHOICE, *_FORMAT])

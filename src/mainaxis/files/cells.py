@@ -75,7 +75,8 @@ _ANGLE = re.compile(
 _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _CENSORED = re.compile(r"[<>≤≥~＜＞]=? ?[-\d.,]+|<? ?(?:n\.?d\.?|bdl|lo[dq])", re.IGNORECASE)
 _PLAIN = re.compile(PLAIN)
-_TYPOGRAPHY = str.maketrans("−–’", "--'")
+# Ł is the £ of a Windows file with no accents, whose code page nothing shows.
+_TYPOGRAPHY = str.maketrans("−–’Ł", "--'£")
 _LONGEST_NUMBER = 400
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"

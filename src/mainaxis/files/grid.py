@@ -33,15 +33,16 @@ class Grid(Sheet):
         is_whole: bool = True,
     ) -> None:
         self.name, self.is_sampled_whole = name, is_whole
-        self.numbers = Numbers(options.decimal, separator)
+        self.numbers, self._keeps_totals = Numbers(options.decimal, separator), options.keep_totals
         rows = filled_rows(rows, options)
         self.layout = layout = find_layout(rows, options.header, name, separator == " ")
         self.names, self.row_names, self.notes = layout.names, layout.row_names, layout.notes
         rows = self.without_remarks(rows[layout.start :], is_last=is_whole)
-        self.clues = Clues(rows, layout.numeric, len(self.names), options.decimal)
+        summed = [] if options.keep_totals else layout.numeric
+        self.clues = Clues(rows, summed, len(self.names), options.decimal)
         self.totals = Totals(len(self.clues.summed))
         self._totals_found: dict[int, str] = {}
-        if starts_with_total(rows):
+        if not options.keep_totals and starts_with_total(rows):
             self.note_totals([rows.pop(0)])
         self.rows = self.without_totals(rows, self.totals)
         if is_whole:  # only then can totals that stand above their rows be seen
@@ -67,7 +68,7 @@ class Grid(Sheet):
         """Return ``rows`` without blank lines, comments, repeated headers and the footer."""
         rows = [row for row in rows if not is_blank(row.cells)]
         if is_last:
-            rows = without_footer(rows, self.layout, self.notes)
+            rows = without_footer(rows, self.layout, self.notes, self._keeps_totals)
         kept = [row for row in rows if not self._is_interruption(row.cells)]
         if len(kept) < len(rows):
             self.notes.append(Note("reading.between"))

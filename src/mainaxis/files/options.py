@@ -27,6 +27,7 @@ class ReadOptions:
     skip: int | None = None  # lines above the table
     sheet: str | int | None = None  # a name, or a position counted from 1
     samples_in_columns: bool = False
+    keep_totals: bool = False
     columns: Selection | None = None
     exclude: Selection | None = None
     label: str | None = None

@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import deepcopy
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
 
+from mainaxis.errors import InputError
 from mainaxis.files import limits
-from mainaxis.files.cells import Row
+from mainaxis.files.cells import Kind, Row, kind_of
 from mainaxis.files.formats.dialect import find_dialect
 from mainaxis.files.formats.text import Text
 from mainaxis.files.grid import Grid, Turned
@@ -23,6 +25,7 @@ from mainaxis.files.sheet import Piece, Request, Sheet
 from mainaxis.messages import Note
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", " ": "spaces"}
+_LEGIBLE_ROWS = 200
 
 
 def open_sheet(path: Path, name: str, options: ReadOptions) -> Sheet:
@@ -45,6 +48,7 @@ def all_rows(path: Path, name: str, options: ReadOptions) -> tuple[list[Row], st
             cells += len(row.cells)
         limits.check_held_cells(cells, name, "Save it with one row for each sample, or as .npy.")
         line += _count_lines(own)
+    _require_legible(rows, text, options)
     return rows, dialect.separator
 
 
@@ -56,12 +60,13 @@ class Delimited(Grid):
         self._text, self._dialect = text, find_dialect(head, options.sep)
         self._line_after_head = first_line + _count_lines(head)
         rows = list(self._dialect.rows(head, first_line, text.name))
+        self._is_encoding_given = options.encoding is not None
+        _require_legible(rows, text, options)
         separator = self._dialect.separator
         super().__init__(text.name, rows, options, separator, is_whole=is_whole)
         if options.sep is None and separator != ",":
             key = _SEPARATORS.get(separator, "separator")
             self.notes.insert(0, Note(f"reading.{key}", separator=separator))
-        self._is_encoding_given = options.encoding is not None
 
     def all_notes(self) -> list[str]:
         encoding = self._text.encoding or "utf-8"
@@ -97,6 +102,21 @@ def _head(text: Text, options: ReadOptions) -> tuple[str, int, bool]:
     chunk, is_whole = next(text.chunks())
     skip = options.skip or 0
     return b"".join(chunk.splitlines(True)[skip:]).decode(), skip + 1, is_whole
+
+
+def _require_legible(rows: list[Row], text: Text, options: ReadOptions) -> None:
+    """A few signs say little of the encoding, and a wrong one would turn numbers into words."""
+    encoding = text.encoding or "utf-8"
+    if options.encoding or encoding.startswith("utf"):
+        return
+    for row in rows[:_LEGIBLE_ROWS]:
+        for cell in filterfalse(str.isascii, row.cells):
+            western = cell.encode(encoding, "replace").decode("cp1252", "replace")
+            if kind_of(cell) is Kind.WORD and kind_of(western) is Kind.NUMBER:
+                raise InputError(
+                    f"{text.name}, line {row.line:,}: a cell is {western!r} or {cell!r}, depending "
+                    f"on the encoding. Give --encoding cp1252 or --encoding {encoding}."
+                )
 
 
 def _count_lines(text: str) -> int:

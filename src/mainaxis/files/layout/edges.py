@@ -18,12 +18,14 @@ _SUMMARY = re.compile(rf"(?i)({TOTAL}|{STATISTIC})[:：]?")
 _MAYBE_SUMMARY = re.compile(r"(?i)min(imum)?|max(imum)?|sd")
 
 
-def without_footer(rows: list[Row], layout: Layout, notes: list[str]) -> list[Row]:
+def without_footer(
+    rows: list[Row], layout: Layout, notes: list[str], keep_totals: bool
+) -> list[Row]:
     """Take remarks and summaries off the end of a file's last rows, and say so in ``notes``."""
     end, remarks, summaries = len(rows), [], list[str]()
     while end > max(1, len(rows) - _FOOTER_ROWS):
         row = rows[end - 1]
-        if _is_summary(rows, end - 1):
+        if not keep_totals and _is_summary(rows, end - 1):
             summaries.insert(0, Note("reading.summary_row", line=row.line, text=_label(row)))
         elif _is_remark(row, _is_set_apart(rows, end - 1), layout):
             remarks.append(row)
