@@ -141,6 +141,23 @@ def test_dot_products_at_every_vector_width(monkeypatch, host):
 
 
 @pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("dtype", ["f2", ">f8"])
+def test_thin_products_of_one_row_repeated(dtype):
+    values = np.broadcast_to(np.arange(100).astype(dtype), (50, 100))
+    assert_thin_products_right(Dense(values), values.astype(float), 3)
+
+
+@pytest.mark.usefixtures("always_compiled")
+@pytest.mark.parametrize("order", "CF")
+def test_any_byte_but_zero_is_true(order):
+    stored = np.random.default_rng(0).choice(np.array([0, 1, 255], np.uint8), (300, 50))
+    truths = np.asarray(stored, order=order).view(bool)
+    assert_right(truths)
+    assert_right(truths, weighted=True)
+    assert_thin_products_right(Dense(truths), (stored > 0) * 1.0, 3)
+
+
+@pytest.mark.usefixtures("always_compiled")
 @pytest.mark.parametrize("fault", [np.nan, np.inf])
 def test_a_fault_in_any_column_spoils_only_its_own_row(fault):
     data = decaying(60, 45)

@@ -238,3 +238,13 @@ def test_later_changes_act_as_in_scikit_learn():
 def test_partial_fit_refuses_at_once_what_more_rows_cannot_mend(count):
     with pytest.raises(mainaxis.InputError, match=str(count)):
         PCA(count).partial_fit(DATA)
+
+
+@pytest.mark.parametrize("names", [[*"abc"], [0, 1, 2], [*map(np.str_, "abc")]])
+def test_feature_names_are_kept_when_scikit_learn_keeps_them(names):
+    frame = pd.DataFrame(decaying(20, 3), columns=pd.Index(names, dtype=object))
+    ours, theirs = (
+        getattr(model.fit(frame), "feature_names_in_", None)
+        for model in (PCA(), decomposition.PCA())
+    )
+    assert_array_equal(ours, theirs)

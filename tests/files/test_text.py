@@ -255,6 +255,22 @@ def test_a_windows_sign_never_costs_its_column(saved, height, dressed):
     assert table.read().values.tolist() == values
 
 
+@pytest.mark.parametrize(
+    ("encoding", "header", "labels"),
+    [
+        ("cp1251", "Школа,Ученики,Средний балл", ["№1", "№2", "Гимназия"]),
+        ("cp949", "성별,키,몸무게", ["남", "여"]),
+        ("gbk", "考试类型,语文,数学", ["正", "补"]),
+        ("big5", "結果,國文,數學", ["過", "不過"]),
+        ("utf-8", "Próbka,Długość,Szerokość", ["Ł1", "Ł2"]),
+    ],
+)
+def test_labels_are_not_taken_for_misread_numbers(saved, encoding, header, labels):
+    lines = [f"{label},{at}.5,{at % 7}" for at, label in enumerate(labels * 20)]
+    table = open_table(saved("\n".join([header, *lines]), encoding=encoding))
+    assert table.read().values[:2].tolist() == [[0.5, 0], [1.5, 1]]
+
+
 def test_what_was_assumed_is_told(saved):
     assert "one name short" in open_table(saved("x,y\n7,1,5\n9,4,2\n")).notes[0]
     assert "1.234 is 1234" in open_table(saved("x;y\n1,5;2.125\n2,5;3.250\n")).notes[-1]

@@ -206,7 +206,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             from mainaxis.sources.frames import EveryColumn, column_names
 
             names, known = column_names(X), getattr(self, "feature_names_in_", None)
-            if reset and names and names == list(X.columns):  # they were text already
+            if reset and {*map(type, X.columns)} == {str}:  # all that it would check
                 self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
             elif reset or known is None or names != known.tolist():
                 validate_data(self, X, reset=reset, skip_check_array=True)

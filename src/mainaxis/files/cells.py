@@ -75,8 +75,9 @@ _ANGLE = re.compile(
 _INFINITY = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _CENSORED = re.compile(r"[<>≤≥~＜＞]=? ?[-\d.,]+|<? ?(?:n\.?d\.?|bdl|lo[dq])", re.IGNORECASE)
 _PLAIN = re.compile(PLAIN)
-# Ł is the £ of a Windows file with no accents, whose code page nothing shows.
-_TYPOGRAPHY = str.maketrans("−–’Ł", "--'£")
+_TYPOGRAPHY = str.maketrans("−–’", "--'")
+# The £ of a Windows file with no accents, whose code page nothing shows. Ł1 may be a label.
+_MISREAD_POUND = re.compile(r"Ł(?= ?[0-9]+[.,][0-9])")
 _LONGEST_NUMBER = 400
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -135,9 +136,9 @@ def written(cell: str) -> Written | None:
     if len(text) > _LONGEST_NUMBER:
         return None
     if not text.isascii():
-        if re.search("[0-9][⁰¹²³⁴-⁹]", text):
-            return None  # a power or a footnote mark, which would turn into one more digit
-        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+        if re.search("(?<!m)[⁰¹²³⁴-⁹]", text):
+            return None  # a power or a footnote mark, which would turn into a digit
+        text = unicodedata.normalize("NFKC", _MISREAD_POUND.sub("£", text)).translate(_TYPOGRAPHY)
     match = _DECORATED.fullmatch(text)
     if match is None:
         if angle := _ANGLE.fullmatch(text):  # a coordinate in degrees, minutes and seconds

@@ -28,7 +28,7 @@ class ByteCode(CrossCode):
     def _pack(self, values: Value, panel: Index, row: Index, factor: None) -> None:
         """Write one byte of each lane."""
         if self.spec.stored.kind != "i":
-            values = self.xor(values, values.type(0x80))
+            values = self.xor(self.as_number(values, self.spec.stored), values.type(0x80))
         address = self._packed(panel, row // 4)
         shift = self.spread(self.trunc((row % 4 * 8).value, self.scalar), self.lanes)
         others = self.and_(

@@ -157,7 +157,13 @@ class Code(ir.IRBuilder):  # type: ignore[misc]
         if value.type == kind:
             return value
         casts = {"f": self.fpext, "i": self.sitofp, "u": self.uitofp, "b": self.uitofp}
-        return casts[dtype.kind](value, kind)
+        return casts[dtype.kind](self.as_number(value, dtype), kind)
+
+    def as_number(self, value: Value, dtype: np.dtype[Any]) -> Value:
+        """NumPy takes any byte but 0 for True, and Pillow writes 255."""
+        if dtype.kind != "b":
+            return value
+        return self.zext(self.icmp_unsigned("!=", value, value.type(None)), value.type)
 
     def _intrinsic(self, name: str, returns: Value, *arguments: Value) -> Value:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])

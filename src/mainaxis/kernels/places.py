@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -43,8 +43,8 @@ def place_of(data: Rows) -> Place | None:
     return Place(data, dtype, data.ctypes.data, row_step, column_step, columns)
 
 
-def place_of_copy(block: Array, dtype: DTypeLike) -> Place:
-    place = place_of(np.array(block, dtype, order="K"))
+def place_of_copy(block: Array, dtype: DTypeLike, order: Literal["C", "K"] = "K") -> Place:
+    place = place_of(np.array(block, dtype, order=order))
     assert place is not None
     return place
 

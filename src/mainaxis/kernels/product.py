@@ -116,7 +116,7 @@ class Shifted:
         from mainaxis.kernels.dot_code import DotCode
         from mainaxis.kernels.product_code import ProductCode, ProductSpec
 
-        place, host = self._place(rows), jit.host_vectors()
+        place, host = self._place(rows, by_dots), jit.host_vectors()
         steps = place.row_step, place.column_step
         line_step, term_step = steps[::-1] if transposed else steps
         lanes = lanes_for(operand[:, 0] if by_dots else operand[0], host.n_bytes)
@@ -134,11 +134,11 @@ class Shifted:
             *(out.ctypes.data, out.strides[0]),
         )
 
-    def _place(self, rows: slice) -> Place:
+    def _place(self, rows: slice, by_dots: bool) -> Place:
         if self._whole:
             return self._whole.from_row(rows.start)
         block = self._data[rows]
-        return place_of(block) or place_of_copy(block, self._origin.dtype)
+        return place_of(block) or place_of_copy(block, self._origin.dtype, "C" if by_dots else "K")
 
 
 def _dot_tile(width: int, lanes: int, n_registers: int) -> tuple[int, int]:

@@ -100,7 +100,7 @@ class ProductCode(Code):
         value, stored = self.read(address, kind_of(spec.stored)), spec.stored
         if stored.itemsize < 4:  # a short integer is slow to spread
             widen, stored = self.sext if stored.kind == "i" else self.zext, np.dtype(np.int32)
-            value = widen(value, kind_of(stored))
+            value = widen(self.as_number(value, spec.stored), kind_of(stored))
         vector = kind_of(spec.working, spec.lanes)
         values = self.convert(self.spread(value, spec.lanes), stored, vector)
         if spec.shifted:

@@ -7,6 +7,7 @@ chunk that is not one regular row on each line, and ``csv`` then reads it or nam
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from itertools import filterfalse
@@ -112,7 +113,8 @@ def _require_legible(rows: list[Row], text: Text, options: ReadOptions) -> None:
     for row in rows[:_LEGIBLE_ROWS]:
         for cell in filterfalse(str.isascii, row.cells):
             western = cell.encode(encoding, "replace").decode("cp1252", "replace")
-            if kind_of(cell) is Kind.WORD and kind_of(western) is Kind.NUMBER:
+            has_digit = re.search("[0-9]", cell)
+            if has_digit and kind_of(cell) is Kind.WORD and kind_of(western) is Kind.NUMBER:
                 raise InputError(
                     f"{text.name}, line {row.line:,}: a cell is {western!r} or {cell!r}, depending "
                     f"on the encoding. Give --encoding cp1252 or --encoding {encoding}."
