@@ -24,6 +24,7 @@ from sklearn import decomposition
 import mainaxis
 from benchmarks import measure
 from benchmarks.workloads import FASHION, counts, dense, fashion
+from mainaxis.kernels.jit import host_vectors
 
 Contestant = Callable[[], Any]  # returns eigenvalues, or scores
 
@@ -115,6 +116,7 @@ def share_of_limit(row: Row, data: Any, seconds: float) -> float:
     least = data.nbytes / bandwidth
     if row.job != "project" and mainaxis.pca(data, row.k).plan.route != "krylov":
         speed = flops * (2 if data.itemsize < 8 else 1)
+        speed *= 4 if data.itemsize == 1 and host_vectors().multiplies_bytes else 1
         least = max(least, data.size * min(data.shape) / speed)
     return least / seconds
 
