@@ -240,6 +240,13 @@ def test_samples_in_columns_keep_their_names_groups_and_places(saved):
         open_table(saved(content.replace("5", "oops")), turned).read()
 
 
+def test_a_guessed_encoding_is_told_and_can_be_overruled(saved):
+    path = saved("item,x,y\nTea,£1.50,3\nMilk,£0.99,4\n", encoding="cp1252")
+    assert "--encoding" in open_table(path).notes[0]
+    table = open_table(path, ReadOptions(encoding="cp1252"))
+    assert table.read().values.tolist() == [[1.5, 3], [0.99, 4]]
+
+
 @pytest.mark.parametrize("height", [2, 40])
 @pytest.mark.parametrize("dressed", ["£{}", "¥{}", "{} °C", "{} µg", "{} m²", "{} €"])
 def test_a_windows_sign_never_costs_its_column(saved, height, dressed):

@@ -144,7 +144,7 @@ class Dense(Matrix):
         def scatter(rows: slice) -> Floats:
             scorer.score(rows, scores := np.empty((rows.stop - rows.start, len(shift))))
             roots = None if self.weights is None else np.sqrt(self.weights[rows])
-            if roots is None and is_small(*scores.shape):
+            if roots is None and is_small(*scores.shape):  # spares a shifted copy and its sums
                 return scores.T @ scores
             return cross_products(scores, np.zeros(len(shift)), roots).matrix
 

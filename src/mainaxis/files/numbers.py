@@ -100,7 +100,6 @@ class Numbers:
         elif self.decimal is None and "," in joined and decimal_mark(cells) == ".":
             self.decimal = "."  # a late "1,5" must not turn the points read so far
         values = self._convert_plain(cells, joined)
-        values = np.full(len(cells), np.nan) if values is None else values
         for index in np.flatnonzero(np.isnan(values)).tolist():
             try:
                 values[index] = self._value(cells[index], positions[index % len(positions)])
@@ -120,13 +119,13 @@ class Numbers:
             raise InputError(f"{cell!r} is too small to work with exactly. Round it.")
         return None if text is None else Fraction(text)
 
-    def _convert_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
+    def _convert_plain(self, cells: Sequence[str], joined: str) -> Floats:
         """Convert at once the cells that have only digits and a decimal mark. Others are NaN."""
-        is_many = len(cells) > _WORTH_POLARS
+        is_many, unread = len(cells) > _WORTH_POLARS, np.full(len(cells), np.nan)
         if self.units or not (is_many or _is_plain(joined, b"|,")):
-            return None
+            return unread
         if "." in joined and not self.trusts_points:
-            return None
+            return unread
         if self.decimal == ",":
             cells = [cell.replace(",", ".") for cell in cells]
         if is_many:
@@ -136,7 +135,7 @@ class Numbers:
             return numbers.to_numpy(writable=True)
         with suppress(ValueError):
             return np.array(cells, dtype=np.float64)
-        return None
+        return unread
 
     def _value(self, cell: str, position: int) -> float:
         if self.trusts_points and "_" not in cell and position not in self.units:

@@ -15,7 +15,7 @@ from mainaxis.kernels.rows import Rows
 
 SMALL = 250_000  # with fewer values than this, threads would not pay
 _LEAST_PRODUCTS = 6_000_000  # which repay compiling even so
-_FEWEST_ROWS = 128  # the kernel needs a vector's worth of rows, even after folding
+_FEWEST_ROWS = 128  # the kernel needs a vector's worth of rows
 _OVERHANG = 8  # the last tile may reach so many rows past the matrix
 _CALL_BYTES = 1 << 21  # a slice that has to be copied stays in cache
 _CALL_FLOPS = 1 << 30  # Ctrl-C is seen between calls

@@ -61,13 +61,13 @@ class Delimited(Grid):
         self._text, self._dialect = text, find_dialect(head, options.sep)
         self._line_after_head = first_line + _count_lines(head)
         rows = list(self._dialect.rows(head, first_line, text.name))
-        self._is_encoding_given = options.encoding is not None
         _require_legible(rows, text, options)
         separator = self._dialect.separator
         super().__init__(text.name, rows, options, separator, is_whole=is_whole)
         if options.sep is None and separator != ",":
             key = _SEPARATORS.get(separator, "separator")
             self.notes.insert(0, Note(f"reading.{key}", separator=separator))
+        self._is_encoding_given = options.encoding is not None
 
     def all_notes(self) -> list[str]:
         encoding = self._text.encoding or "utf-8"
